@@ -1,0 +1,86 @@
+"""Every setting and its default. None is ever required."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct, field
+
+KindName = Literal[
+    "ignore",
+    "person",
+    "given",
+    "middle",
+    "family",
+    "organisation",
+    "address",
+    "locality",
+    "postcode",
+    "phone",
+    "email",
+    "date",
+    "identifier",
+    "category",
+    "number",
+    "latitude",
+    "longitude",
+    "text",
+    "long-text",
+    "set",
+]
+Survivorship = Literal["most-frequent", "most-recent", "source-priority", "all-values"]
+Positive = Annotated[float, Meta(gt=0)]
+NotNegative = Annotated[float, Meta(ge=0)]
+Count = Annotated[int, Meta(ge=1)]
+
+
+class Section(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
+    pass
+
+
+class FieldSettings(Section, frozen=True):
+    """What the user knows of one field. Whatever is left out is inferred."""
+
+    kind: KindName | None = None
+    label: str | None = None  # fields with one label are compared with each other
+    survivorship: Survivorship | None = None
+
+
+class IndexSettings(Section, frozen=True):
+    candidates: Annotated[int, Meta(ge=1, le=64)] = 12  # the most that one record is compared with
+    keys: tuple[tuple[str, ...], ...] = ()  # further keys, each made of these labels' values
+
+
+class FtrlSettings(Section, frozen=True):
+    learn: bool = True
+    alpha: Positive = 0.2
+    beta: Positive = 1.0
+    l1: NotNegative = 0.0
+    l2: NotNegative = 1.0
+
+
+class MatchSettings(Section, frozen=True):
+    # The probability that a link needs. Higher trades recall for precision.
+    threshold: Annotated[float, Meta(gt=0, lt=1)] = 0.5
+
+
+class DecaySettings(Section, frozen=True):
+    enabled: bool = True
+
+
+class GoldenSettings(Section, frozen=True):
+    survivorship: Survivorship | None = None  # default: most recent if dated, else most frequent
+    source_priority: tuple[str, ...] = ()
+
+
+class Settings(Section, frozen=True):
+    id: str | None = None
+    time: str | None = None
+    duplicate_free: tuple[str, ...] = ()  # source names, or "all"
+    batch_size: Count = 50_000
+    seed: int = 0
+    fields: dict[str, FieldSettings] = field(default_factory=dict)  # by FIELD or SOURCE/FIELD
+    index: IndexSettings = IndexSettings()
+    ftrl: FtrlSettings = FtrlSettings()
+    match: MatchSettings = MatchSettings()
+    decay: DecaySettings = DecaySettings()
+    golden: GoldenSettings = GoldenSettings()
+    kafka: dict[str, str | int | bool] = field(default_factory=dict)  # passed to librdkafka

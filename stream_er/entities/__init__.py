@@ -1,0 +1,1 @@
+"""Stable ids, golden records and the changes to publish."""

@@ -1,0 +1,1 @@
+"""The stateful operators that learn from the stream."""

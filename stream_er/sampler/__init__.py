@@ -1,0 +1,1 @@
+"""The score of a clustering, and the Metropolis-Hastings search of it."""

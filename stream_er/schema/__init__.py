@@ -1,0 +1,1 @@
+"""What each field holds, and which fields of different sources mean the same."""

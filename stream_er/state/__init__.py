@@ -1,0 +1,1 @@
+"""Durable state: one RocksDB, written one batch at a time."""
