@@ -1,0 +1,101 @@
+"""The options that several commands share."""
+
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+Command = Callable[..., Any]
+
+READABLE_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+WRITABLE_FILE = click.Path(dir_okay=False, path_type=Path)
+
+_SETTINGS_OPTIONS = [
+    click.option(
+        "--id",
+        "id_field",
+        metavar="FIELD",
+        help="The field that identifies a record. Default: 'id' in any letter case.",
+    ),
+    click.option(
+        "--time", "time_field", metavar="FIELD", help="The field that says when it was observed."
+    ),
+    click.option(
+        "--duplicate-free",
+        multiple=True,
+        metavar="SOURCE",
+        help="No entity has two records of this source. Repeatable; 'all' for every source.",
+    ),
+    click.option(
+        "--batch-size",
+        type=click.IntRange(min=1),
+        metavar="N",
+        help="The most records that the resolver sees at once.",
+    ),
+    click.option(
+        "--mapping",
+        type=READABLE_FILE,
+        help="A CSV file of source,field,label. Fields with one label are compared.",
+    ),
+    click.option("--config", type=READABLE_FILE, help="A TOML file of settings."),
+    click.option(
+        "--set",
+        "overrides",
+        multiple=True,
+        metavar="KEY=VALUE",
+        help="One setting, by its dotted key. Repeatable.",
+    ),
+]
+
+
+def settings_options(function: Command) -> Command:
+    """Add the shared options to a command, which receives them as one `settings` argument."""
+
+    @wraps(function)
+    def with_settings(
+        *arguments: Any,
+        id_field: str | None,
+        time_field: str | None,
+        duplicate_free: tuple[str, ...],
+        batch_size: int | None,
+        mapping: Path | None,
+        config: Path | None,
+        overrides: tuple[str, ...],
+        **others: Any,
+    ) -> Any:
+        from stream_er.config_file import load_settings, with_labels
+        from stream_er.schema.mapping_file import read_mapping
+
+        settings = load_settings(
+            config,
+            overrides,
+            id=id_field,
+            time=time_field,
+            duplicate_free=duplicate_free or None,
+            batch_size=batch_size,
+        )
+        if mapping:
+            settings = with_labels(settings, read_mapping(mapping))
+        return function(*arguments, settings=settings, **others)
+
+    for option in reversed(_SETTINGS_OPTIONS):
+        with_settings = option(with_settings)
+    return with_settings
+
+
+def _holding_a_state(_context: click.Context, _option: click.Parameter, folder: Path) -> Path:
+    # Opening would create an empty state, and answer as if the records were gone.
+    if not (folder / "rocksdb").is_dir():
+        raise click.BadParameter(f"{folder} holds no state. `stream-er resolve --state` makes one.")
+    return folder
+
+
+existing_state_option = click.option(
+    "--state",
+    required=True,
+    type=click.Path(file_okay=False, path_type=Path),
+    callback=_holding_a_state,
+    help="A state folder that `resolve` or `worker` wrote.",
+)
