@@ -1,0 +1,139 @@
+#!/usr/bin/env bash
+# Run one Apache Kafka node on loopback, for demos and tests. Needs Java 17 or later and Maven.
+#
+#   start   start the broker, wait until it answers and print HOST:PORT as the last line
+#   stop    stop it; the next start has the same data and address
+#   wipe    stop it and delete its data
+#
+#   KAFKA_DIR       the broker's folder (default: .kafka in the checkout); one folder, one broker
+#   KAFKA_PORT      the port of a new broker (default: a free one)
+#   KAFKA_SETTINGS  further server.properties lines for a new broker
+set -euo pipefail
+
+VERSION=4.3.2
+JARS=${XDG_CACHE_HOME:-$HOME/.cache}/stream-er/kafka-$VERSION
+DIR=${KAFKA_DIR:-$(cd "$(dirname "$0")/.." && pwd)/.kafka}
+[[ $DIR == /* ]] || DIR=$PWD/$DIR
+CONFIG=$DIR/server.properties
+
+fail() {
+  echo "kafka.sh: $*" >&2
+  exit 1
+}
+
+fetch_jars() {
+  [[ -d $JARS ]] && return
+  command -v mvn >/dev/null || fail "Maven (mvn) is needed to download Kafka"
+  echo "Downloading Apache Kafka $VERSION from Maven Central, once" >&2
+  mkdir -p "$(dirname "$JARS")"
+  local work
+  work=$(mktemp -d "$JARS.XXXXXX")
+  cat >"$work/pom.xml" <<POM
+<project>
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>local</groupId><artifactId>broker</artifactId><version>1</version>
+  <dependencies>
+    <dependency>
+      <groupId>org.apache.kafka</groupId><artifactId>kafka_2.13</artifactId><version>$VERSION</version>
+    </dependency>
+    <dependency>
+      <groupId>org.slf4j</groupId><artifactId>slf4j-simple</artifactId><version>1.7.36</version>
+    </dependency>
+  </dependencies>
+</project>
+POM
+  mvn -q -B -f "$work/pom.xml" dependency:copy-dependencies -DoutputDirectory="$work/jars" >&2 ||
+    { rm -rf "$work"; fail "Maven could not download Kafka $VERSION"; }
+  [[ -d $JARS ]] || mv "$work/jars" "$JARS" # only a whole download gets the final name
+  rm -rf "$work"
+}
+
+answers() { (exec 3<>"/dev/tcp/127.0.0.1/$1") 2>/dev/null; }
+
+free_port() {
+  # Below the range that the system gives to outgoing connections, so a restart finds it free.
+  local port
+  while port=$((20000 + RANDOM % 12000)) && answers "$port"; do :; done
+  echo "$port"
+}
+
+configure() {
+  local port=${KAFKA_PORT:-$(free_port)} controller_port
+  controller_port=$(free_port)
+  mkdir -p "$DIR"
+  echo '*' >"$DIR/.gitignore"
+  echo "127.0.0.1:$port" >"$DIR/address"
+  cat >"$CONFIG" <<PROPERTIES
+process.roles=broker,controller
+node.id=1
+listeners=PLAINTEXT://127.0.0.1:$port,CONTROLLER://127.0.0.1:$controller_port
+controller.listener.names=CONTROLLER
+controller.quorum.bootstrap.servers=127.0.0.1:$controller_port
+log.dirs=$DIR/data
+offsets.topic.replication.factor=1
+offsets.topic.num.partitions=1
+transaction.state.log.replication.factor=1
+transaction.state.log.min.isr=1
+transaction.state.log.num.partitions=1
+share.coordinator.state.topic.replication.factor=1
+share.coordinator.state.topic.min.isr=1
+group.initial.rebalance.delay.ms=0
+group.min.session.timeout.ms=1000
+log.cleaner.dedupe.buffer.size=16777216
+${KAFKA_SETTINGS:-}
+PROPERTIES
+  local cluster_id
+  cluster_id=A$(head -c 64 /dev/urandom | base64 | tr -dc 'A-Za-z0-9' | cut -c 1-20)A
+  java -XX:TieredStopAtLevel=1 -cp "$JARS/*" kafka.tools.StorageTool format --standalone \
+    --cluster-id "$cluster_id" --config "$CONFIG" >"$DIR/broker.log" 2>&1 ||
+    fail "could not format $DIR/data; see $DIR/broker.log"
+}
+
+running() {
+  # The command line is checked because a process id can be reused.
+  [[ -f $DIR/pid ]] && ps -ww -o args= -p "$(cat "$DIR/pid")" | grep -qF "$CONFIG"
+}
+
+start() {
+  command -v java >/dev/null || fail "Java 17 or later is needed to run Kafka"
+  if ! running; then
+    fetch_jars
+    [[ -f $DIR/data/meta.properties ]] || configure
+    : >"$DIR/broker.log"
+    nohup java -Xms256m -Xmx768m -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -cp "$JARS/*" \
+      kafka.Kafka "$CONFIG" >>"$DIR/broker.log" 2>&1 </dev/null &
+    echo $! >"$DIR/pid"
+  fi
+  for _ in $(seq 600); do
+    sleep 0.2
+    running || fail "the broker stopped; see $DIR/broker.log"
+    if grep -q 'Kafka Server started' "$DIR/broker.log"; then
+      cat "$DIR/address"
+      return
+    fi
+  done
+  fail "the broker did not answer in two minutes; see $DIR/broker.log"
+}
+
+stop() {
+  running || return 0
+  kill "$(cat "$DIR/pid")"
+  for _ in $(seq 150); do
+    running || return 0
+    sleep 0.2
+  done
+  kill -9 "$(cat "$DIR/pid")"
+}
+
+case ${1:-} in
+start) start ;;
+stop) stop ;;
+wipe)
+  stop
+  rm -rf "$DIR/data" "$CONFIG" "$DIR/address" "$DIR/pid" "$DIR/broker.log"
+  ;;
+*)
+  echo "usage: $0 start|stop|wipe" >&2
+  exit 2
+  ;;
+esac
