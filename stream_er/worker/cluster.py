@@ -1,0 +1,179 @@
+"""One Kafka cluster: makes its clients, and answers questions about its topics."""
+
+import logging
+import os
+import time
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+from confluent_kafka import (
+    Consumer,
+    IsolationLevel,
+    KafkaError,
+    KafkaException,
+    Producer,
+    TopicCollection,
+    TopicPartition,
+)
+from confluent_kafka.admin import AdminClient, ConfigResource, OffsetSpec  # type: ignore[attr-defined]
+
+from stream_er.errors import SettingsError
+from stream_er.worker.errors import explain
+
+ENVIRONMENT_PREFIX = "STREAM_ER_KAFKA_"
+REQUEST_TIMEOUT_S = 10.0
+# Under the broker's default limit, so that no topic needs a larger one.
+MAX_MESSAGE_BYTES = 900_000
+
+Partition = tuple[str, int]
+ClientSettings = Mapping[str, Any]
+
+_CONSUMER_DEFAULTS = {
+    "fetch.wait.max.ms": 100,
+    "fetch.queue.backoff.ms": 10,  # the default idles for a second whenever the queue is full
+    "fetch.error.backoff.ms": 100,
+}
+_PRODUCER_DEFAULTS = {
+    "compression.type": "lz4",
+    "partitioner": "murmur2_random",  # as Java clients do, so that Kafka Streams can join
+    "linger.ms": 50,  # a commit or flush does not wait for this
+    "retry.backoff.ms": 10,
+}
+_CONSUMER_GUARANTEES = {
+    "isolation.level": "read_committed",
+    "enable.auto.commit": False,
+    "enable.partition.eof": True,
+    "auto.offset.reset": "error",  # any reset would skip or repeat messages in silence
+    "allow.auto.create.topics": False,
+}
+_PRODUCER_GUARANTEES = {"enable.idempotence": True, "delivery.report.only.error": False}
+_RESERVED = {
+    *_CONSUMER_GUARANTEES,
+    *_PRODUCER_GUARANTEES,
+    *("bootstrap.servers", "group.id", "group.instance.id", "transactional.id"),
+}
+# What a partition answers for a moment after it is made or moved.
+_NEW_LEADER = (KafkaError.NOT_LEADER_FOR_PARTITION, KafkaError.LEADER_NOT_AVAILABLE)
+
+_client_log = logging.getLogger("librdkafka")
+# Every client gets all of the user's settings, and would warn of those meant for the other kind.
+_client_log.addFilter(lambda record: "CONFWARN" not in record.getMessage())
+
+
+class TopicFacts(NamedTuple):
+    id: str  # a topic that is deleted and made again has another
+    partitions: int
+
+
+class Cluster:
+    def __init__(self, brokers: str, settings: ClientSettings | None = None) -> None:
+        self.brokers = brokers
+        self.last_error = ""  # why a connection failed, which a timed-out request does not say
+        self._settings = {**(settings or {}), **_settings_from_environment()}
+        if reserved := sorted(_RESERVED & self._settings.keys()):
+            raise SettingsError(f"kafka.{reserved[0]} is set by stream-er itself. Leave it out.")
+        self.admin: AdminClient = self._client(AdminClient, {}, {})
+
+    def consumer(
+        self, group: str, defaults: ClientSettings | None = None, **fixed: Any
+    ) -> Consumer:
+        fixed = {**_CONSUMER_GUARANTEES, "group.id": group, **fixed}
+        return self._client(Consumer, {**_CONSUMER_DEFAULTS, **(defaults or {})}, fixed)
+
+    def producer(self, **fixed: Any) -> Producer:
+        return self._client(Producer, _PRODUCER_DEFAULTS, {**_PRODUCER_GUARANTEES, **fixed})
+
+    def describe(self, topics: Iterable[str]) -> dict[str, TopicFacts]:
+        """The facts of those topics that exist."""
+        answers = self.admin.describe_topics(
+            TopicCollection(list(topics)), request_timeout=REQUEST_TIMEOUT_S
+        )
+        facts = {}
+        for topic, answer in answers.items():
+            try:
+                found = self.wait(answer)
+                facts[topic] = TopicFacts(str(found.topic_id), len(found.partitions))
+            except KafkaException as error:
+                if error.args[0].code() != KafkaError.UNKNOWN_TOPIC_OR_PART:
+                    raise
+        return facts
+
+    def partitions(self, topics: Iterable[str]) -> list[Partition]:
+        facts = self.describe(topics)
+        return [(topic, n) for topic in facts for n in range(facts[topic].partitions)]
+
+    def topic_settings(self, topic: str) -> dict[str, str]:
+        resource = ConfigResource(ConfigResource.Type.TOPIC, topic)
+        answers = self.admin.describe_configs([resource], request_timeout=REQUEST_TIMEOUT_S)
+        return {name: entry.value for name, entry in self.wait(answers[resource]).items()}
+
+    def is_compacted(self, topic: str) -> bool:
+        return "compact" in self.topic_settings(topic)["cleanup.policy"]
+
+    def start_offsets(self, partitions: Iterable[Partition]) -> dict[Partition, int]:
+        return self._offsets(partitions, OffsetSpec.earliest(), IsolationLevel.READ_COMMITTED)
+
+    def end_offsets(
+        self, partitions: Iterable[Partition], *, open_transactions: bool = False
+    ) -> dict[Partition, int]:
+        level = IsolationLevel["READ_UNCOMMITTED" if open_transactions else "READ_COMMITTED"]
+        return self._offsets(partitions, OffsetSpec.latest(), level)
+
+    def wait(self, answer: Any) -> Any:
+        """The result of one admin request."""
+        try:
+            return answer.result()
+        finally:
+            self.admin.poll(0)  # delivers the client's errors and log lines
+
+    def why(self, error: KafkaException) -> str:
+        timed_out = error.args[0].code() in (KafkaError._TIMED_OUT, KafkaError._TRANSPORT)
+        cause = f" ({self.last_error})" if timed_out and self.last_error else ""
+        return f"Kafka at {self.brokers}: {explain(error)}{cause}"
+
+    def _offsets(
+        self, partitions: Iterable[Partition], which: Any, level: IsolationLevel
+    ) -> dict[Partition, int]:
+        request = {TopicPartition(*partition): which for partition in partitions}
+        deadline = time.monotonic() + REQUEST_TIMEOUT_S
+        while request:
+            answers = self.admin.list_offsets(
+                request, isolation_level=level, request_timeout=REQUEST_TIMEOUT_S
+            )
+            try:
+                return {(p.topic, p.partition): self.wait(a).offset for p, a in answers.items()}
+            except KafkaException as error:
+                if error.args[0].code() not in _NEW_LEADER or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.05)
+        return {}
+
+    def _client(self, kind: Any, defaults: ClientSettings, fixed: ClientSettings) -> Any:
+        settings = {
+            "client.id": "stream-er",
+            "log_level": 4,
+            "reconnect.backoff.max.ms": 1000,
+            **defaults,
+            **self._settings,
+            **fixed,
+            "bootstrap.servers": self.brokers,
+            "logger": _client_log,
+            "error_cb": self._remember,
+        }
+        try:
+            return kind(settings)
+        except KafkaException as error:
+            raise SettingsError(f"a Kafka client setting is wrong: {explain(error)}") from None
+
+    def _remember(self, error: KafkaError) -> None:
+        if error.code() != KafkaError._ALL_BROKERS_DOWN:
+            self.last_error = error.str()
+
+
+def _settings_from_environment() -> dict[str, str]:
+    """`STREAM_ER_KAFKA_SASL_PASSWORD` sets `sasl.password`."""
+    return {
+        name.removeprefix(ENVIRONMENT_PREFIX).lower().replace("_", "."): value
+        for name, value in os.environ.items()
+        if name.startswith(ENVIRONMENT_PREFIX)
+    }

@@ -1,0 +1,149 @@
+"""Input messages to changes and judgements. What cannot be read becomes a dead letter."""
+
+import math
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import msgspec
+
+from stream_er.config import Settings
+from stream_er.errors import InputError, StreamErError
+from stream_er.ingest.names import check_source
+from stream_er.ingest.objects import read_message
+from stream_er.records import Fields, Judgement, Key, Rows
+from stream_er.state.store import Store
+from stream_er.worker.dead_letters import ADDRESS_HEADERS, MAX_ID_BYTES, DeadLetter, Origin
+from stream_er.worker.topics import Topics
+
+KEYS_TABLE = b"worker/keys/"  # SOURCE/MESSAGE KEY -> the id of the record last sent under it
+_MAX_ID_CHARACTERS = MAX_ID_BYTES // 4
+
+# The record's id, its fields (None deletes it), its time, and the message that brought it.
+Arrival = tuple[str, Fields | None, float, Any]
+
+
+class Feedback(msgspec.Struct):
+    a: str
+    b: str
+    same: bool | None
+
+
+@dataclass
+class Batch:
+    arrivals: dict[str, list[Arrival]] = field(default_factory=dict)  # by source, in order
+    judgements: list[tuple[Judgement, Origin]] = field(default_factory=list)
+    dead_letters: list[DeadLetter] = field(default_factory=list)
+    unmatched_deletes: int = 0
+
+
+class MessageReader:
+    def __init__(self, store: Store, settings: Settings, topics: Topics, kafka_time: bool) -> None:
+        self._store = store
+        self._reading = (settings.id, settings.time, settings.day_first)
+        self._topics = topics
+        self._kafka_time = kafka_time
+
+    def read(self, messages: Sequence[Any], compacted: Collection[str]) -> Batch:
+        batch = Batch()
+        for message in messages:
+            topic = message.topic()
+            try:
+                if topic == self._topics.feedback:
+                    batch.judgements.append((read_judgement(message.value()), Origin.of(message)))
+                elif topic == self._topics.records:
+                    self._add(batch, message, *_address(message))
+                else:
+                    self._add(batch, message, topic, compacted=topic in compacted)
+            except StreamErError as error:
+                batch.dead_letters.append(DeadLetter(Origin.of(message), str(error)))
+        return batch
+
+    def _add(
+        self,
+        batch: Batch,
+        message: Any,
+        source: str,
+        given_id: str | None = None,
+        fallback_id: str | None = None,
+        *,
+        compacted: bool = False,
+    ) -> None:
+        key, value = message.key(), message.value()
+        if key is not None and len(key) > MAX_ID_BYTES:
+            raise InputError(f"the message's key is longer than {MAX_ID_BYTES} bytes")
+        entry = b"%b%b/%b" % (KEYS_TABLE, source.encode(), key) if key else None
+        if value is None:
+            record_id, fields, time = None, None, math.nan
+        else:
+            record_id, fields, time = read_message(value, *self._reading)
+        record_id = given_id or record_id
+        if fields is None:
+            if entry and (last_sent := self._store.get(entry)):
+                record_id = record_id or last_sent.decode()
+                if record_id.encode() == last_sent:
+                    self._store.put(entry, None)
+            if record_id is None:
+                batch.unmatched_deletes += 1
+                return
+        elif record_id is None:
+            place = message.partition(), message.offset()
+            record_id = fallback_id or id_of_place(*place, key if compacted else None)
+        if len(record_id) > _MAX_ID_CHARACTERS:
+            raise InputError(f"the id is longer than {_MAX_ID_CHARACTERS} characters")
+        if fields is not None:
+            if self._kafka_time and math.isnan(time) and message.timestamp()[1] > 0:
+                time = message.timestamp()[1] / 1000
+            if entry:
+                self._store.pending[entry] = record_id.encode()
+        batch.arrivals.setdefault(source, []).append((record_id, fields, time, message))
+
+
+def id_of_place(partition: int, offset: int, key_if_compacted: bytes | None) -> str:
+    """The id of a record that holds none."""
+    if not key_if_compacted:
+        return f"{partition}-{offset}"
+    try:
+        return key_if_compacted.decode()
+    except UnicodeDecodeError:
+        return f"0x{key_if_compacted.hex()}"
+
+
+def read_judgement(value: bytes | None) -> Judgement:
+    try:
+        feedback = msgspec.json.decode(value or b"", type=Feedback)
+    except (ValueError, RecursionError) as error:
+        raise InputError(
+            f'feedback must be {{"a": "SOURCE/ID", "b": "SOURCE/ID", "same": true}}: {error}'
+        ) from None
+    a, b = Key.parse(feedback.a), Key.parse(feedback.b)
+    if not all((*a, *b)) or len(value or b"") > 16 * MAX_ID_BYTES:
+        raise InputError("feedback must name each record as SOURCE/ID")
+    return Judgement(a, b, feedback.same)
+
+
+def pack(source: str, arrivals: Sequence[Arrival]) -> Rows:
+    times = [arrival[2] for arrival in arrivals]
+    dated = not all(map(math.isnan, times))
+    return Rows.of(source, [arrival[:2] for arrival in arrivals], times if dated else None)
+
+
+def _address(message: Any) -> tuple[str, str | None, str]:
+    """The source, id and fallback id that a message of the records topic has in its headers."""
+    headers = dict(message.headers() or ())
+    source, given_id, fallback_id = (_header(headers, name) for name in ADDRESS_HEADERS)
+    if not source:
+        raise InputError("a message of this topic needs a header named 'source'")
+    # The topic's name keeps this id apart from those that the source's own topic gives.
+    place = f"{message.topic()}-{message.partition()}-{message.offset()}"
+    return check_source(source), given_id or None, fallback_id or place
+
+
+def _header(headers: dict[str, bytes | None], name: str) -> str:
+    value = headers.get(name) or b""
+    if len(value) > MAX_ID_BYTES:
+        raise InputError(f"the header {name!r} is longer than {MAX_ID_BYTES} bytes")
+    try:
+        return value.decode()
+    except UnicodeDecodeError:
+        raise InputError(f"the header {name!r} is not UTF-8") from None

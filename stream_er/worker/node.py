@@ -1,0 +1,163 @@
+"""One worker: its replicas' threads and its place in the election."""
+
+import hashlib
+import logging
+import socket
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from confluent_kafka import KafkaException
+
+from stream_er.config import Settings
+from stream_er.errors import SettingsError
+from stream_er.metrics import EngineMetrics
+from stream_er.resolver import Resolver, warm_up
+from stream_er.worker import resources
+from stream_er.worker.cluster import Cluster
+from stream_er.worker.duties import ROUTER, duties
+from stream_er.worker.election import Election
+from stream_er.worker.errors import RefusalError, UnavailableError
+from stream_er.worker.metrics import WorkerMetrics
+from stream_er.worker.options import WorkerOptions
+from stream_er.worker.replica import Replica, Surroundings
+from stream_er.worker.shard import Shard
+from stream_er.worker.topics import Topics, check_name, ensure, own_topics
+
+_HAND_OVER_S = 60.0  # after this the next owner fences the batch
+
+log = logging.getLogger(__name__)
+
+
+class Worker:
+    def __init__(self, options: WorkerOptions, settings: Settings, url: str) -> None:
+        """`url` is where the other workers reach this one."""
+        self.options = options
+        self.settings = settings
+        self.url = url
+        self.topics = Topics.under(options.prefix)
+        _check_options(options, self.topics)
+        options.state.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.cluster = Cluster(options.brokers, settings.kafka)
+        self.metrics = EngineMetrics()
+        self.stopping = threading.Event()
+        self._waiting_for = "the worker is starting"
+        self._failure: BaseException | None = None
+        place = f"{socket.gethostname()} {options.state.resolve()} {url}"
+        instance = hashlib.sha256(place.encode()).hexdigest()[:32]
+        self._election = Election(self.cluster, self.topics.owners, instance, url)
+        metrics = WorkerMetrics(self.metrics.registry)
+        metrics.memory_limit.set(resources.memory_limit_bytes(options))
+        surroundings = Surroundings(
+            options, self.topics, self.cluster, self._election, metrics, self.stopping
+        )
+        self._replicas = [
+            Replica(duty, surroundings)
+            for duty in duties(options, settings, self.topics, self.metrics)
+        ]
+
+    def run(self) -> None:
+        """Work until `stopping` is set. Raises whatever ended a replica."""
+        self._prepare_topics()
+        self._waiting_for = "the kernels are loading"
+        warm_up()
+        self._waiting_for = "the state is being restored"
+        threads = [threading.Thread(target=self._guard, args=[r.run]) for r in self._replicas]
+        for thread in threads:
+            thread.start()
+        self._guard(self._stand_for_election)
+        for thread in threads:
+            thread.join()
+        self._election.leave()  # last, so that no successor fences the final batch
+        if self._failure:
+            raise self._failure
+
+    @contextmanager
+    def reading(self, shard: int, timeout_s: float = 30.0) -> Iterator[Resolver]:
+        """An owned shard's resolver, between two batches. It blocks, so call it from a thread."""
+        with self._replicas[shard].reading(timeout_s) as stage:
+            assert isinstance(stage, Shard)
+            yield stage.resolver
+
+    def owns(self, shard: int) -> bool:
+        return self._replicas[shard].status.role == "owner"
+
+    def owner_urls(self) -> dict[int, str]:
+        """The URL of each shard's owner, asked of the broker. A shard may have none just now."""
+        try:
+            return self._election.owner_urls()
+        except KafkaException as error:
+            raise UnavailableError(self.cluster.why(error)) from None
+
+    def readiness(self) -> dict[str, Any]:
+        joined = self._election.joined and not self.stopping.is_set()
+        return {
+            "ready": joined and all(replica.ready for replica in self._replicas),
+            **({} if self._election.joined else {"waiting": self._waiting_for}),
+            "shards": {replica.duty.name: replica.status.describe() for replica in self._replicas},
+        }
+
+    def measure(self) -> None:
+        """Refresh the metrics that are too costly to keep up with every batch."""
+        self.metrics.measure_folder(self.options.state)
+        for shard in range(self.options.shards):
+            if not self.owns(shard):
+                self.metrics.forget(shard)
+                continue
+            with suppress(UnavailableError), self.reading(shard, timeout_s=5) as resolver:
+                self.metrics.show(resolver.summary(), shard)
+
+    def _prepare_topics(self) -> None:
+        wanted = own_topics(self.topics, self.options.shards, self.options.shard_key is not None)
+        while not self.stopping.is_set():
+            try:
+                ensure(self.cluster, wanted)
+                return
+            except KafkaException as error:
+                self._waiting_for = self.cluster.why(error)
+                log.error("waiting for Kafka", extra={"detail": self._waiting_for})
+                self.stopping.wait(1)
+
+    def _stand_for_election(self) -> None:
+        # A worker that joined before it was restored would take shards that it cannot serve yet.
+        while not all(replica.ready for replica in self._replicas):
+            if self.stopping.wait(0.02):
+                return
+        self._waiting_for = "the election"
+        self._election.join(self._gain, self._lose)
+        while not self.stopping.is_set():
+            self._election.poll()
+
+    def _gain(self, shards: list[int]) -> None:
+        for replica in self._replicas:
+            if replica.duty.seat in shards:
+                replica.elected.set()
+
+    def _lose(self, shards: list[int]) -> None:
+        losing = [replica for replica in self._replicas if replica.duty.seat in shards]
+        for replica in losing:
+            replica.elected.clear()
+        for replica in losing:
+            if replica.tenure.acquire(timeout=_HAND_OVER_S):
+                replica.tenure.release()
+
+    def _guard(self, work: Callable[[], None]) -> None:
+        try:
+            work()
+        except BaseException as error:
+            self._failure = self._failure or error
+        self.stopping.set()
+
+
+def _check_options(options: WorkerOptions, topics: Topics) -> None:
+    if options.shards > 1 and not options.shard_key:
+        raise SettingsError("--shards needs --shard-key, the field that says where a record goes.")
+    for topic in options.topics:
+        if check_name(topic) in topics:
+            raise SettingsError(f"{topic} is one of the worker's own topics. Leave out --topic.")
+    if (options.state / ("rocksdb" if options.shard_key else ROUTER)).exists():
+        raise RefusalError(
+            f"{options.state} holds a state {'with no' if options.shard_key else 'with a'} shard "
+            "key, and it cannot be divided anew. Use the options that wrote it, or another --state."
+        )

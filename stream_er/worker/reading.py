@@ -1,0 +1,61 @@
+"""Plain reading of topics, for the commands that are not the worker."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
+from typing import Any
+
+from confluent_kafka import KafkaError, KafkaException, TopicPartition
+
+from stream_er.errors import NotFoundError
+from stream_er.worker.cluster import Cluster, Partition
+from stream_er.worker.errors import UnavailableError
+
+_QUIET_S = 1.0
+
+
+@contextmanager
+def connected(brokers: str, settings: Mapping[str, Any]) -> Iterator[Cluster]:
+    """A cluster whose failures reach the user as one line."""
+    cluster = Cluster(brokers, settings)
+    try:
+        yield cluster
+    except KafkaException as error:
+        raise UnavailableError(cluster.why(error)) from None
+
+
+def partitions_of(cluster: Cluster, topic: str) -> list[Partition]:
+    if partitions := cluster.partitions([topic]):
+        return partitions
+    raise NotFoundError(f"there is no topic {topic}. A worker with that --name creates it.")
+
+
+def read(
+    cluster: Cluster, starts: Mapping[Partition, int], ends: Mapping[Partition, int] | None = None
+) -> Iterator[list[Any]]:
+    """Batches of committed messages, up to `ends` or else for ever."""
+    unfinished = {p for p, start in starts.items() if ends is None or start < ends[p]}
+    if not unfinished:
+        return
+    with closing(cluster.consumer(next(iter(starts))[0])) as consumer:
+        consumer.assign([TopicPartition(*p, starts[p]) for p in unfinished])
+        while unfinished:
+            events: list[Any] = consumer.consume(1, _QUIET_S) + consumer.consume(10_000, 0)
+            if not events and ends is not None:
+                cluster.end_offsets(unfinished)  # raises if the silence is an outage
+            messages = []
+            for event in events:
+                partition, error = (event.topic(), event.partition()), event.error()
+                if error and error.code() != KafkaError._PARTITION_EOF:
+                    raise KafkaException(error)
+                if ends is not None and event.offset() >= ends[partition]:
+                    unfinished.discard(partition)
+                elif not error:
+                    messages.append(event)
+            yield messages
+
+
+def read_all(cluster: Cluster, topic: str) -> Iterator[Any]:
+    """Every committed message that the topic holds now."""
+    partitions = partitions_of(cluster, topic)
+    for batch in read(cluster, cluster.start_offsets(partitions), cluster.end_offsets(partitions)):
+        yield from batch

@@ -1,0 +1,60 @@
+"""What the router sends to the shards. Records travel packed, so they are parsed only once."""
+
+from collections.abc import Iterator, Sequence
+
+import msgspec
+import numpy as np
+
+from stream_er.records import Judgement, Rows
+from stream_er.worker.cluster import MAX_MESSAGE_BYTES
+from stream_er.worker.dead_letters import Origin
+from stream_er.worker.errors import RefusalError
+
+MAX_BLOCK_ROWS = 500
+
+
+class Block(msgspec.Struct, tag="block-1"):
+    source: str
+    fields: tuple[str, ...]
+    data: bytes
+    times: list[float] | None
+    timestamps_ms: list[int]
+
+    def rows(self) -> Rows:
+        times = None if self.times is None else np.array(self.times, np.float64)
+        return Rows(self.source, self.fields, self.data, times)
+
+
+class Departure(msgspec.Struct, tag="departure-1"):
+    """The shard deletes these records, and sends this message back to say that it has."""
+
+    source: str
+    ids: list[str]
+
+
+class Verdict(msgspec.Struct, tag="verdict-1"):
+    judgement: Judgement
+    origin: Origin
+
+
+Routed = Block | Departure | Verdict
+encode = msgspec.msgpack.Encoder().encode
+_decoder: msgspec.msgpack.Decoder[Routed] = msgspec.msgpack.Decoder(Routed)
+
+
+def decode(value: bytes | None, topic: str) -> Routed:
+    try:
+        return _decoder.decode(value or b"")
+    except ValueError:
+        raise RefusalError(
+            f"the topic {topic} holds a message that this stream-er's router did not write. "
+            "Use the stream-er that wrote it, or another --name."
+        ) from None
+
+
+def too_large(*parts: object) -> bool:
+    return len(encode(parts)) > MAX_MESSAGE_BYTES - 50_000
+
+
+def slices(items: Sequence[object], most: int) -> Iterator[slice]:
+    return (slice(start, start + most) for start in range(0, len(items), most))

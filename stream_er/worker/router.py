@@ -1,0 +1,194 @@
+"""With a shard key, the stage that sends each change to its shard.
+
+Only one shard at a time may publish a record's assignment, or an old shard's tombstone could land
+after the new shard's answer. So whatever follows a move or a delete waits here, in the `waiting`
+table, until the old shard says that the record has left.
+"""
+
+import zlib
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import msgspec
+
+from stream_er.config import Settings
+from stream_er.ingest.names import find_field
+from stream_er.records import Fields, Key
+from stream_er.state.store import Store
+from stream_er.worker import routed
+from stream_er.worker.cluster import MAX_MESSAGE_BYTES
+from stream_er.worker.dead_letters import DeadLetter, Origin
+from stream_er.worker.messages import Arrival, MessageReader, pack
+from stream_er.worker.options import WorkerOptions
+from stream_er.worker.routed import Block, Departure, Verdict
+from stream_er.worker.topics import Topics
+from stream_er.worker.transactions import Output
+
+HOMES_TABLE = b"router/homes/"  # SOURCE/ID -> its shard, or LEAVING
+WAITING_TABLE = b"router/waiting/"
+LEAVING = b"leaving"
+SHARD_OF_NO_KEY = 0
+
+
+def shard_for(value: str, shards: int) -> int:
+    folded = value.strip().casefold()
+    return zlib.crc32(folded.encode()) % shards if folded else SHARD_OF_NO_KEY
+
+
+class Version(NamedTuple):
+    shard: int
+    fields: Fields
+    time: float
+    timestamp_ms: int
+
+
+class Waiting(msgspec.Struct):
+    version: Version | None = None  # None if the record's last change was a delete
+    verdicts: list[Verdict] = []
+
+
+class Router:
+    unsettled = False
+
+    def __init__(
+        self, store: Store, settings: Settings, options: WorkerOptions, topics: Topics
+    ) -> None:
+        self.batch_messages = settings.batch_size
+        self._store = store
+        self._shard_key = options.shard_key or ""
+        self._shards = options.shards
+        self._topic = topics.routed
+        self._block_rows = block_rows(settings)
+        self._reader = MessageReader(store, settings, topics, options.kafka_time)
+        self._start_batch()
+
+    def process(self, messages: Sequence[Any], compacted: Collection[str]) -> Output:
+        self._start_batch()
+        released: list[Verdict] = []
+        for message in messages:
+            if message.topic() == self._topic:
+                released += self._release(routed.decode(message.value(), self._topic))
+        batch = self._reader.read([m for m in messages if m.topic() != self._topic], compacted)
+        self._output.dead_letters += batch.dead_letters
+        self._output.unmatched_deletes += batch.unmatched_deletes
+        for source, arrivals in batch.arrivals.items():
+            self._route_arrivals(source, arrivals)
+        for verdict in released + [Verdict(*pair) for pair in batch.judgements]:
+            self._route_verdict(verdict)
+        self._output.messages = [
+            ((self._topic, shard), [(None, value)]) for shard, value in self._in_order()
+        ]
+        return self._output
+
+    def commit(self) -> None:
+        self._store.commit()
+
+    def _start_batch(self) -> None:
+        self._output = Output()
+        self._versions: dict[tuple[int, str], list[tuple[str, Version]]] = defaultdict(list)
+        self._departures: dict[tuple[int, str], list[str]] = defaultdict(list)
+        self._verdicts: list[tuple[int, Verdict]] = []
+
+    def _route_arrivals(self, source: str, arrivals: Sequence[Arrival]) -> None:
+        names = [f"{source}/{arrival[0]}".encode() for arrival in arrivals]
+        stored = self._store.get_many([HOMES_TABLE + name for name in names])
+        for (record_id, fields, time, message), name, home in zip(
+            arrivals, names, stored, strict=True
+        ):
+            home = self._store.pending.get(HOMES_TABLE + name, home)
+            version = None
+            if fields is not None:
+                value = fields.get(find_field(self._shard_key, fields) or "", "")
+                if not isinstance(value, str):
+                    self._refuse(Origin.of(message), "the shard key holds several values")
+                    continue
+                if routed.too_large(fields):
+                    self._refuse(Origin.of(message), "the record is too large to route")
+                    continue
+                shard = shard_for(value, self._shards)
+                version = Version(shard, fields, time, message.timestamp()[1])
+            if version and home in (None, b"%d" % version.shard):
+                self._send(Key(source, record_id), version, new=home is None)
+            elif home is None:
+                self._output.unmatched_deletes += 1
+            else:
+                if home != LEAVING:
+                    self._departures[int(home), source].append(record_id)
+                    self._store.put(HOMES_TABLE + name, LEAVING)
+                self._wait(name, Waiting(version, self._waiting(name).verdicts))
+
+    def _route_verdict(self, verdict: Verdict) -> None:
+        names = [str(key).encode() for key in verdict.judgement[:2]]
+        homes = self._store.get_many([HOMES_TABLE + name for name in names])
+        if LEAVING in homes:
+            name = names[homes.index(LEAVING)]
+            waiting = self._waiting(name)
+            self._wait(name, Waiting(waiting.version, [*waiting.verdicts, verdict]))
+        elif homes[0] is None or homes[1] is None:
+            self._refuse(verdict.origin, f"there is no record {names[homes.index(None)].decode()}")
+        elif routed.too_large(verdict):
+            self._refuse(verdict.origin, "the message is too large to route")
+        elif homes[0] == homes[1]:
+            self._verdicts.append((int(homes[0]), verdict))
+        elif verdict.judgement.same:  # records of two shards are apart already
+            self._refuse(
+                verdict.origin,
+                f"the records are in shards {int(homes[0])} and {int(homes[1])}, and no entity "
+                f"spans shards. Give them the same {self._shard_key!r} first",
+            )
+
+    def _release(self, departure: routed.Routed) -> list[Verdict]:
+        assert isinstance(departure, Departure)
+        verdicts = []
+        for record_id in departure.ids:
+            key = Key(departure.source, record_id)
+            name = str(key).encode()
+            waiting = self._waiting(name)
+            self._store.put(WAITING_TABLE + name, None)
+            self._store.put(HOMES_TABLE + name, None)
+            if waiting.version:
+                self._send(key, waiting.version, new=True)
+            verdicts += waiting.verdicts
+        return verdicts
+
+    def _send(self, key: Key, version: Version, *, new: bool) -> None:
+        self._versions[version.shard, key.source].append((key.id, version))
+        if new:
+            self._store.put(HOMES_TABLE + str(key).encode(), b"%d" % version.shard)
+
+    def _waiting(self, name: bytes) -> Waiting:
+        value = self._store.get(WAITING_TABLE + name)
+        return msgspec.msgpack.decode(value, type=Waiting) if value else Waiting()
+
+    def _wait(self, name: bytes, waiting: Waiting) -> None:
+        self._store.put(WAITING_TABLE + name, routed.encode(waiting))
+
+    def _refuse(self, origin: Origin, reason: str) -> None:
+        self._output.dead_letters.append(DeadLetter(origin, reason, "refused"))
+
+    def _in_order(self) -> Iterator[tuple[int, bytes]]:
+        """Within a batch nothing follows a record's departure, so departures can go last."""
+        for (shard, source), versions in self._versions.items():
+            for part in routed.slices(versions, self._block_rows):
+                yield from ((shard, block) for block in _blocks(source, versions[part]))
+        for (shard, source), ids in self._departures.items():
+            for part in routed.slices(ids, min(self._block_rows, 200)):  # 200 of the longest fit
+                yield shard, routed.encode(Departure(source, ids[part]))
+        for shard, verdict in self._verdicts:
+            yield shard, routed.encode(verdict)
+
+
+def block_rows(settings: Settings) -> int:
+    return min(settings.batch_size, routed.MAX_BLOCK_ROWS)
+
+
+def _blocks(source: str, versions: Sequence[tuple[str, Version]]) -> list[bytes]:
+    rows = pack(source, [(record_id, v.fields, v.time, None) for record_id, v in versions])
+    times = None if rows.times is None else rows.times.tolist()
+    timestamps_ms = [version.timestamp_ms for _, version in versions]
+    block = routed.encode(Block(source, rows.fields, rows.data, times, timestamps_ms))
+    if len(block) <= MAX_MESSAGE_BYTES or len(versions) == 1:
+        return [block]
+    half = len(versions) // 2
+    return _blocks(source, versions[:half]) + _blocks(source, versions[half:])

@@ -1,0 +1,112 @@
+"""The stage that resolves: one shard's messages in, its assignments and entities out."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import orjson
+
+from stream_er.config import Settings
+from stream_er.metrics import EngineMetrics
+from stream_er.records import Judgement, Rows
+from stream_er.resolver import Changes, Resolver
+from stream_er.state.store import Store
+from stream_er.worker import routed
+from stream_er.worker.changelog import Pair
+from stream_er.worker.cluster import MAX_MESSAGE_BYTES
+from stream_er.worker.dead_letters import DeadLetter, Origin
+from stream_er.worker.messages import MessageReader, pack
+from stream_er.worker.options import WorkerOptions
+from stream_er.worker.routed import Block, Departure
+from stream_er.worker.router import block_rows
+from stream_er.worker.topics import Topics
+from stream_er.worker.transactions import BY_KEY, Output
+
+Work = tuple[list[Rows], list[tuple[Judgement, Origin]]]
+
+
+class Shard:
+    def __init__(
+        self,
+        number: int,
+        store: Store,
+        settings: Settings,
+        options: WorkerOptions,
+        topics: Topics,
+        metrics: EngineMetrics,
+    ) -> None:
+        self.resolver = Resolver(store, settings, shard=number, worker=True)
+        self._is_routed = options.shard_key is not None
+        self.batch_messages = settings.batch_size // (
+            block_rows(settings) if self._is_routed else 1
+        )
+        self._topics = topics
+        self._to_router = (topics.routed, options.shards)
+        self._reader = MessageReader(store, settings, topics, options.kafka_time)
+        self._metrics = metrics
+        self._staged: Changes | None = None
+
+    @property
+    def unsettled(self) -> bool:
+        return bool(self.resolver.unsettled)
+
+    def process(self, messages: Sequence[Any], compacted: Collection[str]) -> Output:
+        output = Output()
+        if self._is_routed:
+            blocks, judgements = self._read_routed(messages, output)
+        else:
+            blocks, judgements = self._read_direct(messages, compacted, output)
+        changes = self._staged = self.resolver.stage(blocks, [pair[0] for pair in judgements])
+        origins = dict(judgements)
+        for judgement, reason in changes.refused:
+            output.dead_letters.append(DeadLetter(origins[judgement], reason, "refused"))
+        for topic, pairs in self.publications(changes):
+            output.messages.append(((topic, BY_KEY), pairs))
+        return output
+
+    def commit(self) -> None:
+        self.resolver.commit()
+        if self._staged is not None:
+            self._metrics.count(self._staged)
+        self._staged = None
+
+    def publications(self, changes: Changes) -> list[tuple[str, list[Pair]]]:
+        entities = [
+            (key, _abridged(value) if value and len(value) > MAX_MESSAGE_BYTES else value)
+            for key, value in self.resolver.entity_messages(changes)
+        ]
+        return [
+            (self._topics.entities, entities),
+            (self._topics.assignments, self.resolver.assignment_messages(changes)),
+        ]
+
+    def _read_direct(
+        self, messages: Sequence[Any], compacted: Collection[str], output: Output
+    ) -> Work:
+        batch = self._reader.read(messages, compacted)
+        output.dead_letters = batch.dead_letters
+        output.unmatched_deletes = batch.unmatched_deletes
+        output.timestamps_ms = [message.timestamp()[1] for message in messages]
+        return [pack(*arrivals) for arrivals in batch.arrivals.items()], batch.judgements
+
+    def _read_routed(self, messages: Sequence[Any], output: Output) -> Work:
+        blocks, judgements = [], []
+        for message in messages:
+            match routed.decode(message.value(), message.topic()):
+                case Block() as block:
+                    blocks.append(block.rows())
+                    output.timestamps_ms += block.timestamps_ms
+                case Departure(source, ids):
+                    blocks.append(Rows.of(source, [(record_id, None) for record_id in ids]))
+                    output.messages.append((self._to_router, [(None, message.value())]))
+                case verdict:
+                    judgements.append((verdict.judgement, verdict.origin))
+        return blocks, judgements
+
+
+def _abridged(value: bytes) -> bytes:
+    """An entity that no topic would take must not stop the stream. The HTTP API has all of it."""
+    entity = {**orjson.loads(value), "fields": {}, "abridged": True}
+    for name in ("members", "merged_from"):
+        if name in entity and len(orjson.dumps(entity)) > MAX_MESSAGE_BYTES:
+            entity[name] = entity[name][:100]
+    return orjson.dumps(entity)
