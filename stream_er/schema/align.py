@@ -1,0 +1,147 @@
+"""Align the fields of sources that nobody has mapped.
+
+The first source stands as the shared schema. LSD's base learners learn from it and label the
+next source, which then joins the examples. There is nothing to cross-validate on, so the
+learners' weights are fixed, and records that already match are the check on them.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from stream_er.config import KindName
+from stream_er.records import Fields, Value
+from stream_er.schema.lsd.constraints import assign
+from stream_er.schema.lsd.distribution import DistributionLearner
+from stream_er.schema.lsd.learner import Examples, FieldSample, Learner, Scores
+from stream_er.schema.lsd.name_matcher import NameMatcher
+from stream_er.schema.lsd.value_format import FormatLearner
+from stream_er.schema.lsd.whirl import Whirl
+from stream_er.schema.lsd.words import name_words, tokens
+
+Match = tuple[tuple[str, Fields], tuple[str, Fields]]
+
+NAME_WEIGHT = 0.7
+SAME_KIND_WEIGHT = 0.1
+AGREEMENT_WEIGHT = 1.5
+ENOUGH = 0.42  # the score at which two fields are taken to be one
+UNRELATED_NAMES = 0.2  # names less alike than this count against a pair
+DECISIVE = 10.0
+CLEARLY_BETTER = 0.7  # by this much, the values' evidence overrules equal names
+SLIGHTLY_BETTER = 0.03  # and by this much, equal placeholders such as `c1`
+MATCHES_USED = 100
+MATCHES_FOR_HALF_TRUST = 4
+
+_PLACEHOLDER = re.compile(r"([a-z]|col|column|field|var|attr|attribute|unnamed)?\d+")
+
+
+class Column(NamedTuple):
+    source: str
+    field: str
+    kind: KindName
+    values: list[str]
+
+
+def align(columns: Sequence[Column], matches: Sequence[Match] = ()) -> dict[tuple[str, str], str]:
+    """A label for each (source, field), which no other field of that source has.
+
+    `matches` are pairs of (source, fields) that are known to be one entity. A label is the name
+    of the first field that has it, so a later source never changes an earlier one's labels.
+    """
+    by_source: dict[str, list[Column]] = defaultdict(list)
+    for column in columns:
+        by_source[column.source].append(column)
+    groups: dict[str, list[Column]] = {}
+    for new in by_source.values():
+        labels = list(groups)
+        chosen = _choose(new, groups, matches) if groups else [None] * len(new)
+        for column, index in zip(new, chosen, strict=True):
+            label = _new_label(column, groups) if index is None else labels[index]
+            groups.setdefault(label, []).append(column)
+    return {(c.source, c.field): label for label, group in groups.items() for c in group}
+
+
+def _new_label(column: Column, taken: dict[str, list[Column]]) -> str:
+    return f"{column.source}/{column.field}" if column.field in taken else column.field
+
+
+def _choose(
+    new: list[Column], groups: dict[str, list[Column]], matches: Sequence[Match]
+) -> list[int | None]:
+    members = list(groups.values())
+    examples = Examples(
+        [_sample(column) for group in members for column in group],
+        np.repeat(np.arange(len(members)), [len(group) for group in members]),
+        list(groups),
+    )
+    samples = [_sample(column) for column in new]
+
+    def said_by(learner: Learner) -> Scores:
+        learner.fit(examples)
+        return learner.predict(samples)
+
+    same_kind = np.array([[any(c.kind == m.kind for m in g) for g in members] for c in new])
+    evidence = (
+        0.45 * said_by(Whirl(stored_per_field=100, asked_per_field=30))
+        + 0.2 * said_by(FormatLearner())
+        + 0.3 * said_by(DistributionLearner())
+        + SAME_KIND_WEIGHT * same_kind
+        + AGREEMENT_WEIGHT * _agreement(new, members, matches)
+    )
+    spellings = [{_spelling(column) for column in group} for group in members]
+    same_name = np.array([[_spelling(column) in names for names in spellings] for column in new])
+    named = np.outer(
+        [_is_named(column) for column in new], [any(map(_is_named, group)) for group in members]
+    )
+    by_name = NAME_WEIGHT * (said_by(NameMatcher()) - UNRELATED_NAMES)
+    # Equal names are contradicted only where both fields have a far better partner.
+    rival = np.minimum(evidence.max(axis=1)[:, None], evidence.max(axis=0)[None])
+    upheld = same_name & (rival - evidence < np.where(named, CLEARLY_BETTER, SLIGHTLY_BETTER))
+    scores = evidence + by_name * (named & ~same_name) + upheld * np.where(named, DECISIVE, ENOUGH)
+    return assign(scores, range(len(members)), ENOUGH)
+
+
+def _is_named(column: Column) -> bool:
+    return not _PLACEHOLDER.fullmatch(_spelling(column))
+
+
+def _sample(column: Column) -> FieldSample:
+    return FieldSample(column.source, column.field, tuple(column.values))
+
+
+def _spelling(column: Column) -> str:
+    return "".join(name_words(column.field)) or column.field
+
+
+def _agreement(new: list[Column], members: list[list[Column]], matches: Sequence[Match]) -> Scores:
+    """How much more two fields share within a match than between unrelated records."""
+    pairs: dict[str, list[tuple[Fields, Fields]]] = defaultdict(list)
+    for match in matches:
+        for (source, ours), (other, theirs) in (match, match[::-1]):
+            if source == new[0].source != other and len(pairs[other]) < MATCHES_USED:
+                pairs[other].append((ours, theirs))
+    gains = np.zeros((len(new), len(members)))
+    for other, records in pairs.items():
+        our_words = [[_words(ours.get(c.field)) for ours, _ in records] for c in new]
+        for index, group in enumerate(members):
+            for member in (column for column in group if column.source == other):
+                their_words = [_words(theirs.get(member.field)) for _, theirs in records]
+                found = [_gain(words, their_words) for words in our_words]
+                gains[:, index] = np.maximum(gains[:, index], found)
+    return gains
+
+
+def _gain(ours: list[frozenset[str]], theirs: list[frozenset[str]]) -> float:
+    both = [(a, b) for a, b in zip(ours, theirs, strict=True) if a and b]
+    matched = sum(len(a & b) / len(a | b) for a, b in both)
+    strangers = [(a, both[i - len(both) // 2][1]) for i, (a, _) in enumerate(both)]
+    by_chance = sum(len(a & b) / len(a | b) for a, b in strangers) if len(both) > 1 else 0
+    return (matched - by_chance) / (len(both) + MATCHES_FOR_HALF_TRUST)
+
+
+def _words(value: Value | None) -> frozenset[str]:
+    text = value if isinstance(value, str) else " ".join(value or ())
+    return frozenset(token for token in tokens(text) if token.isalnum())

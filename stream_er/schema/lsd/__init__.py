@@ -1,0 +1,1 @@
+"""LSD, multi-strategy schema matching (Doan, Domingos and Levy): base learners and their stack."""
