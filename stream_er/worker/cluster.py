@@ -2,6 +2,7 @@
 
 import logging
 import os
+import threading
 import time
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
@@ -21,7 +22,7 @@ from stream_er.errors import SettingsError
 from stream_er.worker.errors import explain
 
 ENVIRONMENT_PREFIX = "STREAM_ER_KAFKA_"
-REQUEST_TIMEOUT_S = 10.0
+REQUEST_TIMEOUT_S = 5.0
 # Under the broker's default limit, so that no topic needs a larger one.
 MAX_MESSAGE_BYTES = 900_000
 
@@ -72,7 +73,14 @@ class Cluster:
         self._settings = {**(settings or {}), **_settings_from_environment()}
         if reserved := sorted(_RESERVED & self._settings.keys()):
             raise SettingsError(f"kafka.{reserved[0]} is set by stream-er itself. Leave it out.")
-        self.admin: AdminClient = self._client(AdminClient, {}, {})
+        self._of_thread = threading.local()
+        self.admin.poll(0)  # a wrong setting shows here, before anything has started
+
+    @property
+    def admin(self) -> AdminClient:
+        if getattr(self._of_thread, "admin", None) is None:
+            self._of_thread.admin = self._client(AdminClient, {}, {})
+        return self._of_thread.admin
 
     def consumer(
         self, group: str, defaults: ClientSettings | None = None, **fixed: Any
@@ -121,10 +129,16 @@ class Cluster:
 
     def wait(self, answer: Any) -> Any:
         """The result of one admin request."""
+        admin = self.admin
         try:
             return answer.result()
+        except KafkaException as error:
+            if error.args[0].code() == KafkaError._TIMED_OUT:
+                # After a broker's restart, a client can go on asking a broker that is gone.
+                self._of_thread.admin = None
+            raise
         finally:
-            self.admin.poll(0)  # delivers the client's errors and log lines
+            admin.poll(0)  # delivers the client's errors and log lines
 
     def why(self, error: KafkaException) -> str:
         timed_out = error.args[0].code() in (KafkaError._TIMED_OUT, KafkaError._TRANSPORT)

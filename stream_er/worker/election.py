@@ -1,4 +1,4 @@
-"""Who owns each shard. A consumer group over an empty topic, one partition a shard, decides."""
+"""Who owns each shard. A consumer group over a topic with one partition a shard decides."""
 
 import logging
 from collections.abc import Callable
@@ -6,27 +6,27 @@ from typing import Any
 
 from confluent_kafka import KafkaError, TopicPartition
 
-from stream_er.worker.cluster import REQUEST_TIMEOUT_S, Cluster
+from stream_er.worker.cluster import Cluster
 from stream_er.worker.errors import RefusalError
+from stream_er.worker.reading import read_all
 
 _DEFAULTS = {
     "session.timeout.ms": 6000,  # the least that a broker allows by default
     "heartbeat.interval.ms": 500,
     "partition.assignment.strategy": "cooperative-sticky",
-    "fetch.wait.max.ms": 5000,  # the topic is empty
+    "fetch.wait.max.ms": 5000,  # the topic is all but empty
 }
 
 log = logging.getLogger(__name__)
 
 
 class Election:
-    def __init__(self, cluster: Cluster, topic: str, instance: str, url: str) -> None:
+    def __init__(self, cluster: Cluster, topic: str, instance: str) -> None:
         """A worker that comes back soon as the same `instance` keeps its shards."""
         self.joined = False
         self._cluster = cluster
         self._topic = topic
         self._instance = instance
-        self._url = url
         self._consumer: Any = None
 
     def join(self, gain: Callable[[list[int]], None], lose: Callable[[list[int]], None]) -> None:
@@ -39,7 +39,6 @@ class Election:
 
         fixed = {
             "group.instance.id": self._instance,
-            "client.id": self._url,  # which is how the other workers learn it
             "auto.offset.reset": "latest",
         }
         self._consumer = self._cluster.consumer(self._topic, _DEFAULTS, **fixed)
@@ -62,18 +61,8 @@ class Election:
             self._consumer.poll(0.2)
             self._consumer.close()
 
-    def owner_urls(self) -> dict[int, str]:
-        """By shard, as the broker has it now. Empty while the group rebalances."""
-        return {shard: member.client_id for shard, member in self._owners().items()}
 
-    def confirms(self, shard: int) -> bool:
-        """A worker that was paused still believes that it is elected, and must not fence."""
-        owner = self._owners().get(shard)
-        return owner is not None and owner.group_instance_id == self._instance
-
-    def _owners(self) -> dict[int, Any]:
-        answers = self._cluster.admin.describe_consumer_groups(
-            [self._topic], request_timeout=REQUEST_TIMEOUT_S
-        )
-        members = self._cluster.wait(answers[self._topic]).members
-        return {p.partition: m for m in members for p in m.assignment.topic_partitions}
+def owner_urls(cluster: Cluster, topic: str) -> dict[int, str]:
+    """By shard, the URL that its latest owner announced."""
+    # Not asked of the group: describing one while its broker restarts can abort the client.
+    return {message.partition(): message.value().decode() for message in read_all(cluster, topic)}

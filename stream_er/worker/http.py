@@ -30,7 +30,8 @@ def listen(options: WorkerOptions) -> tuple[socket.socket, str]:
 
 def application(worker: Worker) -> web.Application:
     async def healthz(_request: web.Request) -> web.Response:
-        return web.json_response({"alive": True})
+        alive = worker.alive()
+        return web.json_response({"alive": alive}, status=200 if alive else 503)
 
     async def readyz(_request: web.Request) -> web.Response:
         readiness = worker.readiness()

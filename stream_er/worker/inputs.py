@@ -32,18 +32,18 @@ class Inputs:
     ) -> None:
         """`topics` names one partition of a topic, or with None all. `progress` is updated."""
         self.compacted: set[str] = set()
+        self.moved = False  # whether `progress` has changed since the last commit
         self._cluster = cluster
         self._topics = topics
         self._progress = progress
         self._feedback_topic = feedback_topic
         self._skip_expired = skip_expired
         self._ends: dict[Partition, int] = {}  # of the assigned partitions
-        self._moved: dict[Partition, int] = {}
+        self._committed: list[TopicPartition] = []
         self._missing: set[str] = set()
         self._held: deque[tuple[dict[Partition, int], list[Any]]] = deque()
         self._refreshed_at = -_REFRESH_EVERY_S
-        self._consumer = cluster.consumer(group)
-        self._group = self._consumer.consumer_group_metadata()
+        self._consumer = cluster.consumer(group, {"session.timeout.ms": 6000})  # bounds `close`
 
     def poll(self, most: int, *, wait: bool = True) -> list[Any]:
         """Whatever has arrived, so a batch is small when the load is light and grows with it."""
@@ -58,14 +58,11 @@ class Inputs:
             messages += self._advance(self._held.popleft()[1])
         return messages
 
-    @property
-    def moved(self) -> bool:
-        return bool(self._moved)
-
-    def take_offsets(self) -> tuple[list[TopicPartition], Any]:
-        """The offsets that moved since the last call, as a transaction wants them."""
-        moved, self._moved = self._moved, {}
-        return [TopicPartition(*p, offset) for p, offset in moved.items()], self._group
+    def note_commit(self) -> None:
+        """Call when the checkpoint has been committed."""
+        self.moved = False
+        self._committed = [TopicPartition(*p, self._offset(p)) for p in self._ends]
+        self._report()
 
     def lag(self) -> dict[str, int]:
         lag = dict.fromkeys(self._topics, 0)
@@ -90,11 +87,18 @@ class Inputs:
         ends = self._cluster.end_offsets(partitions)
         if new := [partition for partition in partitions if partition not in self._ends]:
             self._assign(new)
+            self.moved = True  # so that what expires from here on is noticed, and is reported
         self._ends |= ends
         self._refreshed_at = time.monotonic()
+        self._report()  # again, in case the last report was lost
 
     def close(self) -> None:
         self._consumer.close()
+
+    def _report(self) -> None:
+        """Copy the offsets to the consumer group, only for the tools that watch lag."""
+        if self._committed:
+            self._consumer.commit(offsets=self._committed, asynchronous=True)
 
     def _check_identity(self, topic: str, topic_id: str) -> None:
         if self._progress.setdefault(topic, Progress(topic_id, {})).topic_id == topic_id:
@@ -118,7 +122,6 @@ class Inputs:
                     raise self._expired(partition)
                 skipped = {"topic": partition[0], "partition": partition[1], "from": stored}
                 log.warning("skipping expired messages", extra={**skipped, "to": start})
-            # Committed even if nothing is read, so that what expires later is noticed.
             self._move({partition: start})
         self._consumer.incremental_assign([TopicPartition(*p, self._offset(p)) for p in starts])
 
@@ -146,7 +149,7 @@ class Inputs:
         return messages
 
     def _move(self, offsets: dict[Partition, int]) -> None:
-        self._moved |= offsets
+        self.moved |= bool(offsets)
         for (topic, number), offset in offsets.items():
             self._progress[topic].offsets[number] = offset
 

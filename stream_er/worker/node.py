@@ -17,7 +17,7 @@ from stream_er.resolver import Resolver, warm_up
 from stream_er.worker import resources
 from stream_er.worker.cluster import Cluster
 from stream_er.worker.duties import ROUTER, duties
-from stream_er.worker.election import Election
+from stream_er.worker.election import Election, owner_urls
 from stream_er.worker.errors import RefusalError, UnavailableError
 from stream_er.worker.metrics import WorkerMetrics
 from stream_er.worker.options import WorkerOptions
@@ -46,12 +46,10 @@ class Worker:
         self._failure: BaseException | None = None
         place = f"{socket.gethostname()} {options.state.resolve()} {url}"
         instance = hashlib.sha256(place.encode()).hexdigest()[:32]
-        self._election = Election(self.cluster, self.topics.owners, instance, url)
+        self._election = Election(self.cluster, self.topics.owners, instance)
         metrics = WorkerMetrics(self.metrics.registry)
         metrics.memory_limit.set(resources.memory_limit_bytes(options))
-        surroundings = Surroundings(
-            options, self.topics, self.cluster, self._election, metrics, self.stopping
-        )
+        surroundings = Surroundings(options, self.topics, self.cluster, url, metrics, self.stopping)
         self._replicas = [
             Replica(duty, surroundings)
             for duty in duties(options, settings, self.topics, self.metrics)
@@ -84,11 +82,14 @@ class Worker:
         return self._replicas[shard].status.role == "owner"
 
     def owner_urls(self) -> dict[int, str]:
-        """The URL of each shard's owner, asked of the broker. A shard may have none just now."""
+        """The URL of each shard's latest owner, read from Kafka. That one may have just gone."""
         try:
-            return self._election.owner_urls()
+            return owner_urls(self.cluster, self.topics.owners)
         except KafkaException as error:
             raise UnavailableError(self.cluster.why(error)) from None
+
+    def alive(self) -> bool:
+        return not any(replica.hung for replica in self._replicas)
 
     def readiness(self) -> dict[str, Any]:
         joined = self._election.joined and not self.stopping.is_set()
@@ -105,7 +106,7 @@ class Worker:
             if not self.owns(shard):
                 self.metrics.forget(shard)
                 continue
-            with suppress(UnavailableError), self.reading(shard, timeout_s=5) as resolver:
+            with suppress(UnavailableError), self.reading(shard, timeout_s=2) as resolver:
                 self.metrics.show(resolver.summary(), shard)
 
     def _prepare_topics(self) -> None:

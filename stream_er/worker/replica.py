@@ -12,7 +12,6 @@ from stream_er.worker import resources, seeding
 from stream_er.worker.checkpoint import Checkpoint
 from stream_er.worker.cluster import Cluster
 from stream_er.worker.duties import Duty, Stage
-from stream_er.worker.election import Election
 from stream_er.worker.errors import RefusalError, UnavailableError
 from stream_er.worker.inputs import Inputs
 from stream_er.worker.metrics import WorkerMetrics
@@ -22,11 +21,13 @@ from stream_er.worker.resources import Stall
 from stream_er.worker.shard import Shard
 from stream_er.worker.status import Status
 from stream_er.worker.topics import Topics
-from stream_er.worker.transactions import Transactions
+from stream_er.worker.transactions import Output, Transactions
 
 _FOLLOW_EVERY_S = 0.5
-_RETRY_AFTER_S = 1.0
+# Long enough for a fenced owner to hear that it has lost the election, and not fence back.
+_RETRY_AFTER_S = 2.0
 _BARE_OFFSETS_EVERY_S = 1.0
+_HUNG_AFTER_S = 1800.0  # longer than loading the largest shard
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class Surroundings:
     options: WorkerOptions
     topics: Topics
     cluster: Cluster
-    election: Election
+    url: str
     metrics: WorkerMetrics
     stopping: threading.Event
 
@@ -53,6 +54,12 @@ class Replica:
         self._memory_limit_bytes = resources.memory_limit_bytes(surroundings.options)
         self._between_batches = threading.Lock()
         self._stage: Stage | None = None
+        self._moved_at: float | None = None
+
+    @property
+    def hung(self) -> bool:
+        """Waiting for Kafka is not hanging. Being stuck inside one call is."""
+        return self._moved_at is not None and time.monotonic() - self._moved_at > _HUNG_AFTER_S
 
     @property
     def ready(self) -> bool:
@@ -75,6 +82,7 @@ class Replica:
         """Until the worker stops. After trouble with Kafka it starts again from the disk."""
         stopping, cluster = self._with.stopping, self._with.cluster
         while not stopping.is_set():
+            self._moved_at = time.monotonic()
             if not self._wanted():
                 self.status.become("absent")
                 self.elected.wait(_FOLLOW_EVERY_S)
@@ -95,9 +103,9 @@ class Replica:
         return self._with.options.standby or self.elected.is_set()
 
     def _stand_by(self, mirror: Mirror) -> None:
-        """Follow the changelog. Returns when the broker agrees that this worker is elected."""
+        """Follow the changelog. Returns when this worker is elected."""
         self.status.become("restoring")
-        while not (self.elected.is_set() and self._with.election.confirms(self.duty.seat)):
+        while not self.elected.is_set():
             self._check(self._wanted())
             if stall := resources.short_of_disk(self._with.options):
                 self.status.stall(stall)
@@ -106,8 +114,6 @@ class Replica:
                 self._check_layout(mirror)
                 self.status.stall(None)
                 self.status.become("standby")
-            if self.elected.is_set():
-                time.sleep(0.05)  # the group is still rebalancing
             self.elected.wait(_FOLLOW_EVERY_S)
 
     def _own(self, mirror: Mirror) -> None:
@@ -131,6 +137,9 @@ class Replica:
             )
             stack.callback(inputs.close)
             inputs.refresh()
+            announcement = ((topics.owners, self.duty.seat), [(b"owner", self._with.url.encode())])
+            transactions.commit(Output([announcement]), checkpoint, mirror.store.commit)
+            inputs.note_commit()
             self._stage = stage
             stack.callback(self._withdraw)
             self.status.become("owner")
@@ -167,9 +176,10 @@ class Replica:
                 self._stage = None  # stays so if the batch fails, since memory is then ahead
                 output = stage.process(messages, inputs.compacted)
                 staged_at = time.monotonic()
-                transactions.commit(output, checkpoint, stage.commit, inputs.take_offsets())
+                transactions.commit(output, checkpoint, stage.commit)
                 self._stage = stage
             committed_at = time.monotonic()
+            inputs.note_commit()
             self.status.count_batch(
                 messages, output, staged_at - started_at, committed_at - staged_at
             )
@@ -221,5 +231,6 @@ class Replica:
         self._check(self.elected.is_set())
 
     def _check(self, goes_on: bool) -> None:
+        self._moved_at = time.monotonic()
         if not goes_on or self._with.stopping.is_set():
             raise _Interrupted

@@ -56,7 +56,7 @@ def check_name(topic: str) -> str:
 def own_topics(topics: Topics, shards: int, routed: bool) -> list[Wanted]:
     wanted = [
         Wanted(topics.changelog, shards, _CHANGELOG, exact=True),
-        Wanted(topics.owners, shards, _QUEUE, exact=True),
+        Wanted(topics.owners, shards, _TABLE, exact=True),
         Wanted(topics.assignments, max(shards, OUTPUT_PARTITIONS), _TABLE),
         Wanted(topics.entities, max(shards, OUTPUT_PARTITIONS), _TABLE),
         Wanted(topics.dead_letters, 1, {**_QUEUE, "retention.ms": str(30 * _DAY_MS)}),

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import msgspec
-from confluent_kafka import KafkaException, TopicPartition
+from confluent_kafka import KafkaException
 
 from stream_er.state.store import FORMAT_KEY
 from stream_er.worker import changelog
@@ -56,13 +56,7 @@ class Transactions:
         )
         self._patiently(self._producer.init_transactions)
 
-    def commit(
-        self,
-        output: Output,
-        checkpoint: Checkpoint,
-        write: Callable[[], None],
-        offsets: tuple[list[TopicPartition], Any] | None = None,
-    ) -> None:
+    def commit(self, output: Output, checkpoint: Checkpoint, write: Callable[[], None]) -> None:
         """Commit the output and the store's pending writes. `write` commits the store.
 
         A crash before step 3 ends leaves nothing visible, and the next owner reads the same
@@ -71,9 +65,10 @@ class Transactions:
         self._producer.begin_transaction()
         # 1. The outputs and the changelog.
         self._send_output(output)
-        receipts = self._send_changelog(checkpoint)
-        # 2. The input offsets, for tools that watch a group's lag. We go by the checkpoint.
-        self._send_offsets(offsets)
+        self._send_changelog()
+        # 2. The input offsets, as the last changelog entry. The client's own call for this,
+        #    send_offsets_to_transaction, can hang for ever once a broker has restarted.
+        receipts = self._send_checkpoint(checkpoint)
         # 3. The moment at which the batch counts.
         self._commit_in_kafka()
         # 4. One RocksDB write, with the changelog position.
@@ -93,11 +88,14 @@ class Transactions:
             key, value, headers = letter.message()
             self._producer.produce(self._dead_letters_topic, value, key, headers=headers)
 
-    def _send_changelog(self, checkpoint: Checkpoint) -> list[Any]:
-        store, (topic, partition) = self._mirror.store, self._mirror.changelog
+    def _send_changelog(self) -> None:
+        store = self._mirror.store
         if store.get(CHECKPOINT_KEY) is None:
             store.put(FORMAT_KEY, store.get(FORMAT_KEY))
         self._send(self._mirror.changelog, changelog.encode(store, store.pending))
+
+    def _send_checkpoint(self, checkpoint: Checkpoint) -> list[Any]:
+        store, (topic, partition) = self._mirror.store, self._mirror.changelog
         store.put(CHECKPOINT_KEY, msgspec.json.encode(checkpoint))
         receipts: list[Any] = []
         self._producer.produce(
@@ -108,11 +106,6 @@ class Transactions:
             on_delivery=lambda _error, message: receipts.append(message),
         )
         return receipts
-
-    def _send_offsets(self, offsets: tuple[list[TopicPartition], Any] | None) -> None:
-        if offsets and offsets[0]:
-            send = self._producer.send_offsets_to_transaction
-            self._patiently(lambda timeout_s: send(*offsets, timeout_s))
 
     def _commit_in_kafka(self) -> None:
         self._patiently(self._producer.commit_transaction)
