@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct, field
+from msgspec import Meta, Struct, field, json
 
 KindName = Literal[
     "ignore",
@@ -17,6 +17,8 @@ KindName = Literal[
     "phone",
     "email",
     "date",
+    "birth-date",
+    "gender",
     "identifier",
     "category",
     "number",
@@ -45,7 +47,7 @@ class FieldSettings(Section, frozen=True):
 
 
 class IndexSettings(Section, frozen=True):
-    candidates: Annotated[int, Meta(ge=1, le=64)] = 12  # the most that one record is compared with
+    candidates: Annotated[int, Meta(ge=1, le=64)] = 20  # the most that one record is compared with
     keys: tuple[tuple[str, ...], ...] = ()  # further keys, each made of these labels' values
 
 
@@ -75,6 +77,8 @@ class Settings(Section, frozen=True):
     id: str | None = None
     time: str | None = None
     duplicate_free: tuple[str, ...] = ()  # source names, or "all"
+    separate_by: str | None = None  # records that differ in this field never share an entity
+    day_first: bool | None = None  # the order of 01/02/2024 where nothing else shows it
     batch_size: Count = 50_000
     seed: int = 0
     fields: dict[str, FieldSettings] = field(default_factory=dict)  # by FIELD or SOURCE/FIELD
@@ -84,3 +88,11 @@ class Settings(Section, frozen=True):
     decay: DecaySettings = DecaySettings()
     golden: GoldenSettings = GoldenSettings()
     kafka: dict[str, str | int | bool] = field(default_factory=dict)  # passed to librdkafka
+
+    def is_duplicate_free(self, source: str) -> bool:
+        return source in self.duplicate_free or "all" in self.duplicate_free
+
+    def of_matching(self) -> bytes:
+        """The settings on which the entities depend, in a form to compare."""
+        said = self.time, self.duplicate_free, self.separate_by, self.day_first, self.fields
+        return json.encode([*said, self.index, self.match, self.decay], order="sorted")

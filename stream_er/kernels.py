@@ -1,0 +1,112 @@
+"""How functions become numba kernels, and the few primitives that all kernels share."""
+
+import hashlib
+import os
+import re
+import sys
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import intrinsic, register_jitable
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Row = Any  # one element of a structured array; kernels pass it by reference
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_PACKAGE = Path(__file__).parent
+_IMPORT = re.compile(r"^from (stream_er[\w.]*) import", re.MULTILINE)
+_cache_folders: list[Path] = []
+
+
+def kernel(function: Function) -> Function:
+    """An entry point from Python: cached on disk, and run without the GIL."""
+    folder = _cache_root() / _digest(function.__module__)
+    _cache_folders.append(folder)
+    # numba notices only changes to the kernel's own file, so the folder covers its imports.
+    config: Any = numba.config
+    before, config.CACHE_DIR = config.CACHE_DIR, str(folder)
+    try:
+        options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+        return cast(Function, numba.njit(cache=True, **options)(function))  # type: ignore[call-overload]
+    finally:
+        config.CACHE_DIR = before
+
+
+def inner(function: Function) -> Function:
+    """A step of a kernel. It may not allocate, which spares it all reference counting."""
+    options = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+    return cast(Function, register_jitable(**options)(function))
+
+
+def compiled() -> bool:
+    """Whether the kernels are on disk already, so that this run will not stop to compile."""
+    import stream_er.sampler.placement  # noqa: F401
+
+    folder = _cache_root() / _digest("stream_er.sampler.placement")
+    return any(folder.glob(f"*/*.py{sys.version_info.major}{sys.version_info.minor}*.nbi"))
+
+
+def _cache_root() -> Path:
+    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
+    return Path(os.environ.get("STREAM_ER_CACHE") or Path(home, "stream-er"))
+
+
+@cache
+def _digest(module: str) -> str:
+    path = _PACKAGE.parent.joinpath(*module.split(".")).with_suffix(".py")
+    source = path.read_text(encoding="utf-8") if path.is_file() else ""
+    imported = "".join(_digest(name) for name in _IMPORT.findall(source))
+    return hashlib.sha256((source + imported).encode()).hexdigest()[:16]
+
+
+def grown(array: Array, size: int) -> Array:
+    """The array itself if it has room for `size` items, else a longer copy padded with zeros."""
+    if size <= len(array):
+        return array
+    # Untouched zero pages cost no memory, so doubling is free until it is used.
+    longer = np.zeros(max(size, 2 * len(array)), array.dtype)
+    longer.view(np.uint8)[: array.nbytes] = array.view(np.uint8)
+    return longer
+
+
+@inner
+def mix(a: int, b: int) -> int:
+    """A 32-bit hash of two 32-bit numbers; never 0, which marks an empty slot."""
+    h = ((a * 0x2C1B3C6D) >> 7 ^ (b * 0x297A2D39) ^ a) & 0xFFFFFFFF
+    h = ((h ^ h >> 16) * 0x7FEB352D) & 0xFFFFFFFF
+    h = ((h ^ h >> 15) * 0x5BD1E995) & 0xFFFFFFFF
+    return max(h ^ h >> 16, 1)
+
+
+@inner
+def uniform(state: Array) -> float:
+    """The next number in [0, 1) of a SplitMix64 stream, whose state is one uint64."""
+    state[0] += np.uint64(0x9E3779B97F4A7C15)
+    z = state[0]
+    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return ((z ^ (z >> np.uint64(31))) >> np.uint64(11)) / 9007199254740992.0
+
+
+def _prefetch(typing_context: Any, array: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        word = ir.IntType(32)
+        shape = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
+        hint = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
+        builder.call(hint, [address, word(0), word(3), word(1)])
+        return context.get_dummy_value()
+
+    return types.void(array, types.int64), generate
+
+
+# Asks the processor to load array[index] ahead of its use. Any index is safe.
+prefetch: Callable[[Array, int], None] = intrinsic(_prefetch)

@@ -1,0 +1,94 @@
+"""People's names: slips, nicknames, initials, and parts in another order."""
+
+import numpy as np
+
+from stream_er.kernels import Array, Row, inner
+from stream_er.match.distance import is_prefix, token_distance
+from stream_er.match.layout import (
+    ATTESTED,
+    CLASH,
+    DIFFERENT,
+    FAMILY,
+    GIVEN,
+    KNOWN,
+    MIDDLE,
+    NATS,
+    NEAR,
+    REPEAT,
+    SHARED,
+    Corpus,
+)
+from stream_er.match.lexicon import are_nicknames
+
+ABSENT, UNLIKE, LOOSE, INITIAL, CLOSE, EQUAL = range(6)
+_INITIAL_NATS = 2.5
+_NICKNAME_NATS = 1.5  # how much likelier a chance nickname is than the name itself
+
+
+@inner
+def _likeness(corpus: Corpus, x: Row, a: Row, y: Row, b: Row) -> tuple[int, float]:
+    """The level at which two words of names agree, and the information that they share."""
+    shared = min(x.weight, y.weight) / NATS
+    shorter = min(x.length, y.length)
+    if shorter == 1:
+        agree = is_prefix(corpus.text, x, a.text, y, b.text)
+        return (INITIAL, min(shared, _INITIAL_NATS)) if agree else (UNLIKE, 0.0)
+    if x.hash == y.hash:
+        return EQUAL, shared
+    both = x.flags & y.flags
+    if both & KNOWN and are_nicknames(corpus.lexicon, np.int64(x.hash), np.int64(y.hash)):
+        return CLOSE, max(shared - _NICKNAME_NATS, 0.0)
+    distance = token_distance(corpus.text, x, a.text, y, b.text)
+    # Two names in their own right, like Mary and Mark, are seldom a slip for each other.
+    if distance == 1 and not (both & (KNOWN | ATTESTED) and shorter < 7):
+        return CLOSE, shared
+    if distance == 1 or (distance == 2 and shorter >= 5):
+        return LOOSE, max(shared - 2, 0.0)
+    if shorter >= 3 and is_prefix(corpus.text, x, a.text, y, b.text):
+        return LOOSE, max(shared - 1, 0.0)
+    return UNLIKE, 0.0
+
+
+@inner
+def _best(corpus: Corpus, a: Row, a_parts: int, b: Row, b_parts: int) -> tuple[int, float]:
+    """The best agreement between some parts of two names; the parts are bit sets."""
+    tokens, level, shared = corpus.tokens, ABSENT, 0.0
+    for i in range(a.tokens, a.tokens + a.count):
+        x = tokens[i]
+        if x.attribute > MIDDLE:
+            break
+        if not a_parts >> x.attribute & 1 or x.flags & REPEAT:
+            continue
+        for j in range(b.tokens, b.tokens + b.count):
+            y = tokens[j]
+            if y.attribute > MIDDLE:
+                break
+            if b_parts >> y.attribute & 1 and not y.flags & REPEAT:
+                found, information = _likeness(corpus, x, a, y, b)
+                if found > level or (found == level and information > shared):
+                    level, shared = found, information
+    return level, shared
+
+
+@inner
+def compare_name_part(corpus: Corpus, a: Row, b: Row, part: int, features: Array) -> bool:
+    own = 1 << part
+    level, shared = _best(corpus, a, own, b, own)
+    if level == ABSENT:
+        return False
+    if level == UNLIKE and part != MIDDLE:
+        others = (1 << GIVEN | 1 << FAMILY | 1 << MIDDLE) ^ own
+        there, shared_there = _best(corpus, a, own, b, others)
+        back, shared_back = _best(corpus, a, others, b, own)
+        if min(there, back) >= INITIAL and max(there, back) >= CLOSE:  # the parts are swapped
+            level, shared = CLOSE, (shared_there + shared_back) / 2
+        elif max(there, back) >= CLOSE:  # a middle name may stand in for either
+            there, shared_there = _best(corpus, a, own, b, 1 << MIDDLE)
+            back, shared_back = _best(corpus, a, 1 << MIDDLE, b, own)
+            if max(there, back) >= CLOSE:
+                level, shared = LOOSE, max(shared_there, shared_back)
+    features[part, SHARED] = shared
+    features[part, NEAR] = 1.0 if level == CLOSE else 0.25 if level == INITIAL else 0.0
+    features[part, DIFFERENT] = level == UNLIKE
+    features[part, CLASH] = level == LOOSE
+    return True

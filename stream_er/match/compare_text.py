@@ -1,0 +1,227 @@
+"""Free text: titles, names of organisations and products, descriptions.
+
+A word counts as found wherever in the other record it stands, so that text compares well even
+when two sources divide it differently between their fields.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from stream_er.kernels import Array, Row, inner
+from stream_er.match.compare_values import Spans
+from stream_er.match.distance import same_bytes, word_likeness
+from stream_er.match.layout import (
+    ALL_TEXT,
+    AS_IDENTIFIER,
+    AS_NUMBER,
+    AS_TEXT,
+    CLASH,
+    DIFFERENT,
+    DIGITS,
+    MAX_TOKENS,
+    MINOR,
+    NATS,
+    NEAR,
+    NUMERIC,
+    REPEAT,
+    SHARED,
+    SHORT_TEXT,
+    TRIGRAMS,
+    Corpus,
+)
+
+_SYMBOLS = np.array([0] * 48 + [*range(1, 11)] + [0] * 39 + [*range(11, 37)] + [0] * 133, np.int64)
+_SEEN_SLOTS = 1024
+
+
+class TextScratch(NamedTuple):
+    credit: Array  # for each token of the two records, how far the other record has it
+    seen: Array  # a small hash set of one record's tokens
+    trigram_marks: Array
+    clock: Array  # marks older than this are stale, which saves clearing them
+
+
+def text_scratch() -> TextScratch:
+    credit = np.zeros((2, MAX_TOKENS), np.float32)
+    marks = np.zeros(TRIGRAMS, np.int64)
+    return TextScratch(credit, np.zeros((_SEEN_SLOTS, 3), np.int64), marks, np.zeros(1, np.int64))
+
+
+@inner
+def next_trigram(trigram: int, byte: int) -> int:
+    return trigram % (37 * 37) * 37 + _SYMBOLS[byte]
+
+
+@inner
+def _credit_equal(corpus: Corpus, a: Row, b: Row, scratch: TextScratch) -> None:
+    tokens, credit, seen = corpus.tokens, scratch.credit, scratch.seen
+    scratch.clock[0] += 1
+    now = scratch.clock[0]
+    for j in range(b.count):
+        credit[1, j] = 0.0
+        slot = tokens[b.tokens + j].hash & (_SEEN_SLOTS - 1)
+        while seen[slot, 0] == now:
+            slot = (slot + 1) & (_SEEN_SLOTS - 1)
+        seen[slot, 0], seen[slot, 1], seen[slot, 2] = now, tokens[b.tokens + j].hash, j
+    for i in range(a.count):
+        credit[0, i] = 0.0
+        slot = tokens[a.tokens + i].hash & (_SEEN_SLOTS - 1)
+        while seen[slot, 0] == now:
+            if seen[slot, 1] == tokens[a.tokens + i].hash:
+                credit[0, i] = credit[1, seen[slot, 2]] = 1.0
+            slot = (slot + 1) & (_SEEN_SLOTS - 1)
+
+
+@inner
+def _credit_alike(corpus: Corpus, a: Row, b: Row, side: int, credit: Array) -> None:
+    """Credit a's short text for slips, words run together or apart, and acronyms."""
+    tokens, text, comparators = corpus.tokens, corpus.text, corpus.comparators
+    first, last, text_end = np.int64(b.count), 0, 0
+    for j in range(b.count):
+        y = tokens[b.tokens + j]
+        if comparators[y.attribute] in (AS_TEXT, AS_IDENTIFIER):
+            first, last, text_end = min(first, j), j + 1, max(text_end, b.text + y.start + y.length)
+    for i in range(a.count):
+        x = tokens[a.tokens + i]
+        if credit[side, i] == 1 or comparators[x.attribute] not in (AS_TEXT, AS_IDENTIFIER):
+            continue
+        if x.flags & MINOR:
+            continue
+        best, start, length = 0.0, a.text + x.start, np.int64(x.length)
+        for j in range(first, last):
+            y = tokens[b.tokens + j]
+            if credit[1 - side, j] == 1:
+                continue
+            if not (x.flags | y.flags) & DIGITS:
+                best = max(best, word_likeness(text, x, a.text, y, b.text))
+            elif not x.flags & y.flags & NUMERIC and min(x.length, y.length) >= 5:
+                best = max(best, 0.6 * word_likeness(text, x, a.text, y, b.text))
+            if length >= 3:
+                word = b.text + y.start
+                for at in range(word, min(word + y.length, text_end - length + 1)):
+                    runs_on = length >= 4 or at == word or x.flags & DIGITS > 0
+                    if runs_on and text[at] == text[start] and same_bytes(text, at, start, length):
+                        best = max(best, 0.9)
+            if 2 <= length <= 6 and text[start] == text[b.text + y.start]:
+                end = _acronym_end(corpus, start, length, b, j, last)
+                for k in range(j, end):
+                    best, credit[1 - side, k] = max(best, 0.8), max(credit[1 - side, k], 0.8)
+        credit[side, i] = max(credit[side, i], best)
+
+
+@inner
+def _acronym_end(corpus: Corpus, start: int, length: int, b: Row, first: int, last: int) -> int:
+    """The end of the words from `first` whose initials spell the span, or 0."""
+    spelt = 0
+    for j in range(first, last):
+        y = corpus.tokens[b.tokens + j]
+        if corpus.text[b.text + y.start] == corpus.text[start + spelt] and not y.flags & DIGITS:
+            spelt += 1
+            if spelt == length:
+                return j + 1
+        elif not y.flags & MINOR:
+            break
+    return 0
+
+
+@inner
+def credit_words(corpus: Corpus, a: Row, b: Row, scratch: TextScratch) -> None:
+    _credit_equal(corpus, a, b, scratch)
+    for side in range(2):
+        _credit_alike(corpus, b if side else a, a if side else b, side, scratch.credit)
+
+
+@inner
+def _found(
+    tokens: Array, first: int, start: int, end: int, credit: Array, side: int
+) -> tuple[float, float, float]:
+    """The share of a span's weight that was found, its information, and its worst missed code."""
+    total = found = fresh = missed_code = 0.0
+    for i in range(start, end):
+        weight, share = tokens[i].weight / NATS, credit[side, i - first]
+        total, found = total + weight, found + weight * share
+        if not tokens[i].flags & REPEAT:
+            fresh += weight * share
+        if tokens[i].flags & DIGITS:
+            missed_code = max(missed_code, 1.0 - share)
+    return found / max(total, 1e-6), fresh, missed_code
+
+
+@inner
+def compare_texts(
+    corpus: Corpus, a: Row, b: Row, spans: Spans, features: Array, credit: Array
+) -> bool:
+    there = _found(corpus.tokens, a.tokens, spans[0], spans[1], credit, 0)
+    back = _found(corpus.tokens, b.tokens, spans[2], spans[3], credit, 1)
+    attribute = corpus.tokens[spans[0]].attribute
+    features[attribute, SHARED] = min(there[1], back[1])
+    features[attribute, NEAR] = abs(there[0] - back[0])
+    features[attribute, DIFFERENT] = 1 - max(there[0], back[0])
+    features[attribute, CLASH] = min(there[2], back[2])
+    return True
+
+
+@inner
+def _trigram_cosine(corpus: Corpus, a: Row, b: Row, scratch: TextScratch) -> float:
+    marks, weights = scratch.trigram_marks, corpus.trigram_weights
+    scratch.clock[0] += 2
+    dot = a_norm = b_norm = 0.0
+    for side in range(2):
+        record, now, trigram = b if side else a, scratch.clock[0] - 1 + side, 0
+        for i in range(record.tokens, record.tokens + record.count):
+            token = corpus.tokens[i]
+            if corpus.comparators[token.attribute] != AS_TEXT or token.flags & MINOR:
+                continue
+            for at in range(record.text + token.start, record.text + token.start + token.length):
+                trigram = next_trigram(trigram, corpus.text[at])
+                if marks[trigram] != now:
+                    square = weights[trigram] ** 2
+                    if side:
+                        b_norm += square
+                        dot += square if marks[trigram] == now - 1 else 0.0
+                    else:
+                        a_norm += square
+                    marks[trigram] = now
+    return dot / math.sqrt(a_norm * b_norm) if a_norm and b_norm else -1.0
+
+
+@inner
+def _word_shares(corpus: Corpus, record: Row, credit: Array, side: int) -> tuple[float, ...]:
+    """The found share of the short text and of all text, and the best code found and missed."""
+    short = short_found = every = every_found = code = missed_code = 0.0
+    for i in range(record.count):
+        token = corpus.tokens[record.tokens + i]
+        comparator = corpus.comparators[token.attribute]
+        if comparator < AS_NUMBER or token.flags & REPEAT:
+            continue
+        square, share = (token.weight / NATS) ** 2, credit[side, i]
+        every, every_found = every + square, every_found + square * share
+        if comparator in (AS_TEXT, AS_IDENTIFIER):
+            short, short_found = short + square, short_found + square * share
+            if token.flags & DIGITS and token.length >= 4:
+                code = max(code, token.weight / NATS * (share > 0.8))
+                missed_code = max(missed_code, token.weight / NATS * (share < 0.8))
+    return short_found / max(short, 1e-6), every_found / max(every, 1e-6), code, missed_code
+
+
+@inner
+def compare_whole(
+    corpus: Corpus, a: Row, b: Row, features: Array, scratch: TextScratch, ceiling: float
+) -> float:
+    """Fill the two whole-record attributes. Returns how alike the texts are, from 0 to 1."""
+    there = _word_shares(corpus, a, scratch.credit, 0)
+    back = _word_shares(corpus, b, scratch.credit, 1)
+    trigrams = _trigram_cosine(corpus, a, b, scratch)
+    words, every = math.sqrt(there[0] * back[0]), math.sqrt(there[1] * back[1])
+    if trigrams < 0:
+        trigrams = words = every
+    features[SHORT_TEXT, SHARED] = trigrams
+    features[SHORT_TEXT, NEAR] = words
+    features[SHORT_TEXT, DIFFERENT] = 1 - max(there[0], back[0], words)
+    features[SHORT_TEXT, CLASH] = min(there[3], back[3]) / ceiling
+    features[ALL_TEXT, SHARED] = every
+    features[ALL_TEXT, NEAR] = max(there[2], back[2]) / ceiling
+    features[ALL_TEXT, DIFFERENT] = 1.0
+    return (trigrams + words) / 2

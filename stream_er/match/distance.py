@@ -1,0 +1,78 @@
+"""How alike two words are."""
+
+import numpy as np
+
+from stream_er.kernels import Array, Row, inner
+
+FAR = 3  # any edit distance above 2
+
+_BITS = np.array([bin(n).count("1") for n in range(256)], np.uint8)
+
+
+@inner
+def _within_one(text: Array, a: int, a_end: int, b: int, b_end: int) -> bool:
+    while a < a_end and b < b_end and text[a] == text[b]:
+        a, b = a + 1, b + 1
+    while a < a_end and b < b_end and text[a_end - 1] == text[b_end - 1]:
+        a_end, b_end = a_end - 1, b_end - 1
+    if a_end - a == 2 and b_end - b == 2:
+        return text[a] == text[b + 1] and text[a + 1] == text[b]
+    return a_end - a <= 1 and b_end - b <= 1
+
+
+@inner
+def edit_distance(text: Array, a: int, a_end: int, b: int, b_end: int) -> int:
+    """The optimal string alignment distance of two spans, or FAR."""
+    if abs((a_end - a) - (b_end - b)) > 2:
+        return FAR
+    while a < a_end and b < b_end and text[a] == text[b]:
+        a, b = a + 1, b + 1
+    if a == a_end or b == b_end:
+        return a_end - a + b_end - b
+    swapped = a + 1 < a_end and b + 1 < b_end and text[a] == text[b + 1] and text[a + 1] == text[b]
+    # No edit at the first difference, then each edit that could explain it.
+    for edit in range(5 if swapped else 4):
+        skip_a, skip_b = (2, 2) if edit == 4 else (edit & 1, edit >> 1)
+        if _within_one(text, a + skip_a, a_end, b + skip_b, b_end):
+            return 2 if edit else 1
+    return FAR
+
+
+@inner
+def token_distance(text: Array, x: Row, x_text: int, y: Row, y_text: int) -> int:
+    differing = x.letters ^ y.letters
+    if _BITS[differing & 255] + _BITS[differing >> 8] > 4:
+        return FAR
+    a, b = x_text + x.start, y_text + y.start
+    return edit_distance(text, a, a + x.length, b, b + y.length)
+
+
+@inner
+def same_bytes(text: Array, a: int, b: int, length: int) -> bool:
+    i = 0
+    while i < length and text[a + i] == text[b + i]:
+        i += 1
+    return i == length
+
+
+@inner
+def is_prefix(text: Array, x: Row, x_text: int, y: Row, y_text: int) -> bool:
+    """Whether the shorter token begins the longer."""
+    return same_bytes(text, x_text + x.start, y_text + y.start, np.int64(min(x.length, y.length)))
+
+
+@inner
+def word_likeness(text: Array, x: Row, x_text: int, y: Row, y_text: int) -> float:
+    """From 1 for equal words down to 0, through slips and abbreviations."""
+    if x.hash == y.hash:
+        return 1.0
+    shorter = min(x.length, y.length)
+    if shorter >= 3:
+        distance = token_distance(text, x, x_text, y, y_text)
+        if distance == 1:
+            return 0.85 if shorter >= 5 else 0.6
+        if distance == 2 and shorter >= 6:
+            return 0.65
+    if is_prefix(text, x, x_text, y, y_text):
+        return 0.7 if shorter >= 3 else 0.4
+    return 0.0

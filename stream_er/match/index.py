@@ -1,0 +1,181 @@
+"""The keyword index of FTRLIM: each key leads to the records that have it, latest first.
+
+A record's keys are its tokens, pairs of tokens from different attributes, and its digest. Pairs
+stay rare however large the state grows, and a missing attribute costs only the pairs it is in.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from stream_er.kernels import Array, Row, inner, kernel, mix, prefetch
+from stream_er.match.compare_values import coordinates
+from stream_er.match.keytable import MAX_LOAD, home, probe
+from stream_er.match.layout import (
+    ADDRESS,
+    AS_DATE,
+    AS_IDENTIFIER,
+    AS_NAME,
+    AS_TEXT,
+    DIGITS,
+    FAMILY,
+    JOINED,
+    KNOWN,
+    MAX_TOKENS,
+    MINOR,
+    NUMERIC,
+    PLACE,
+    Corpus,
+)
+from stream_er.match.lexicon import hash_bytes
+
+POSTING = np.dtype([("record", "i4"), ("previous", "i4")])  # posting 0 ends every list
+MAX_KEYS = MAX_TOKENS + 150
+KEYS_USED, POSTINGS_USED = range(2)
+
+_ANCHORS = 5
+_MAX_WORD_PAIRS = 10
+_MAX_FRAGMENTS = 40
+
+
+class Index(NamedTuple):
+    table: Array  # key -> latest posting, and the number of entities that have the key
+    postings: Array
+    used: Array
+    custom: Array  # the user's keys: a row of attributes each, padded with -1
+
+
+@inner
+def in_realm(key: int, record: Row) -> int:
+    return mix(key, np.int64(record.realm)) if record.realm else key
+
+
+@inner
+def record_keys(corpus: Corpus, index: Index, record: Row, keys: Array) -> int:
+    """Write the keys, the tokens' first and in order, and return how many there are."""
+    count = np.int64(record.count)
+    if count == 0:
+        return 0
+    for i in range(count):
+        keys[i] = corpus.tokens[record.tokens + i].hash
+    keys[count] = record.digest
+    count = _anchor_pairs(corpus, record, keys, count + 1)
+    count = _custom_keys(corpus, index.custom, record, keys, count)
+    if record.textual or record.generous:
+        count = _word_keys(corpus, record, keys, count)
+    for i in range(count):
+        keys[i] = in_realm(keys[i], record)
+        prefetch(index.table, home(index.table, keys[i]))
+    return count
+
+
+@inner
+def _anchor_pairs(corpus: Corpus, record: Row, keys: Array, count: int) -> int:
+    """Pair up one leading token of each of the first few attributes."""
+    anchors, base, taken = 0, len(keys) - _ANCHORS, -1
+    house = street = postcode = city = 0
+    place_start = place_end = 0
+    for i in range(record.tokens, record.tokens + record.count):
+        token = corpus.tokens[i]
+        word, comparator = np.int64(token.hash), corpus.comparators[token.attribute]
+        if token.attribute == ADDRESS:
+            if token.flags & MINOR:
+                postcode = word if token.flags & KNOWN else postcode
+                city = city or word
+            elif token.flags & NUMERIC:
+                house = house or word
+            elif not token.flags & KNOWN and token.length > 1:
+                street = street or word
+        elif token.attribute == PLACE:
+            place_start, place_end = place_start if place_end else i, i + 1
+        elif token.attribute != taken and not token.flags & MINOR and anchors < _ANCHORS - 1:
+            if token.attribute <= FAMILY or comparator in (AS_DATE, AS_TEXT):
+                keys[base + anchors], taken = word, np.int64(token.attribute)
+                anchors += 1
+    for word in (postcode or city, street):
+        if word and anchors < _ANCHORS:
+            keys[base + anchors] = word
+            anchors += 1
+    for i in range(anchors):
+        for j in range(i):
+            one, other = keys[base + i], keys[base + j]
+            keys[count] = mix(min(one, other), max(one, other))  # in either order
+            count += 1
+    if house and street:
+        keys[count] = mix(house, street)
+        count += 1
+    north, east = coordinates(corpus, record, place_start, place_end)
+    if abs(north) + abs(east) < 1000:
+        for cells_in_degree in (10, 500):
+            row, column = math.floor(north * cells_in_degree), math.floor(east * cells_in_degree)
+            keys[count] = mix(row & 0xFFFFFF, mix(column & 0xFFFFFF, cells_in_degree))
+            count += 1
+    return count
+
+
+@inner
+def _custom_keys(corpus: Corpus, custom: Array, record: Row, keys: Array, count: int) -> int:
+    for row in range(len(custom)):
+        key = 1
+        for i in range(record.tokens, record.tokens + record.count):
+            for column in range(custom.shape[1]):
+                if corpus.tokens[i].attribute == custom[row, column]:
+                    key = mix(key, np.int64(corpus.tokens[i].hash))
+        if key > 1:
+            keys[count] = key
+            count += 1
+    return count
+
+
+@inner
+def _word_keys(corpus: Corpus, record: Row, keys: Array, count: int) -> int:
+    """Neighbouring words, codes without their punctuation, and the ends of words for slips."""
+    text, pairs, fragments, before, run = corpus.text, 0, 0, 0, 0
+    for i in range(record.tokens, record.tokens + record.count):
+        token = corpus.tokens[i]
+        comparator = corpus.comparators[token.attribute]
+        if comparator not in (AS_NAME, AS_TEXT, AS_IDENTIFIER) or token.flags & MINOR:
+            continue
+        start = record.text + token.start
+        end = start + token.length
+        run = run if token.flags & JOINED and run else start
+        if comparator == AS_TEXT and before and pairs < _MAX_WORD_PAIRS:
+            keys[count] = mix(before, np.int64(token.hash))
+            count, pairs = count + 1, pairs + 1
+        before = np.int64(token.hash) if comparator == AS_TEXT else 0
+        if fragments >= _MAX_FRAGMENTS:
+            continue
+        first = count
+        if run < start:
+            keys[count] = hash_bytes(text, run, end)
+            count += 1
+        width = 5 if token.flags & DIGITS else 4
+        if record.generous and end - run >= width:
+            keys[count] = mix(hash_bytes(text, run, run + width), 1)
+            count += 1
+            if end - run > width and (token.flags & DIGITS or record.count <= 12):
+                keys[count] = mix(hash_bytes(text, end - width, end), 2)
+                count += 1
+        fragments += count - first
+    return count
+
+
+@kernel
+def insert(corpus: Corpus, index: Index, numbers: Array) -> int:
+    """Post the records' keys. Returns how many records fitted before an array was full."""
+    keys, table, used = np.zeros(MAX_KEYS, np.int64), index.table, index.used
+    for done, number in enumerate(numbers):
+        if used[KEYS_USED] + MAX_KEYS > MAX_LOAD * len(table):
+            return done
+        if used[POSTINGS_USED] + MAX_KEYS > len(index.postings):
+            return done
+        record = corpus.records[number]
+        record.postings = used[POSTINGS_USED]
+        for i in range(record_keys(corpus, index, record, keys)):
+            entry, posting = table[probe(table, keys[i])], index.postings[used[POSTINGS_USED]]
+            used[KEYS_USED] += entry.key == 0
+            posting.record, posting.previous = number, entry.head
+            entry.key, entry.head = keys[i], used[POSTINGS_USED]
+            used[POSTINGS_USED] += 1
+    return len(numbers)
