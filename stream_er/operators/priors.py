@@ -1,0 +1,53 @@
+"""What is known of each kind of attribute before any record is seen."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from stream_er.sampler import score as s
+
+
+class Prior(NamedTuple):
+    channel: int
+    weights: tuple[float, float, float, float]  # of SHARED, NEAR, DIFFERENT and CLASH, in nats
+
+
+PRIORS = {
+    "given name": Prior(s.GIVEN_NAME, (1.0, -2.0, -5.5, -4.5)),
+    "middle name": Prior(s.GIVEN_NAME, (0.6, -1.0, -1.5, -2.0)),
+    "family name": Prior(s.FAMILY_NAME, (1.0, -2.0, -4.0, -3.5)),
+    "name suffix": Prior(s.IDENTITY, (0.2, 0.0, -8.0, 0.0)),
+    "address": Prior(s.LOCATION, (1.0, -1.0, -2.5, -1.5)),
+    "place": Prior(s.LOCATION, (1.0, -0.5, -4.0, -1.0)),
+    "phone": Prior(s.TELEPHONE, (1.0, -2.0, -1.5, -2.0)),
+    "email": Prior(s.MAILBOX, (1.0, -2.0, -1.5, -2.0)),
+    "birth-date": Prior(s.BIRTH, (1.0, -2.5, -5.0, -4.0)),
+    "identifier": Prior(s.IDENTITY, (1.0, -2.5, -3.5, -3.0)),
+    "date": Prior(s.OTHER, (0.6, -1.0, -0.7, -1.0)),
+    "gender": Prior(s.OTHER, (0.8, -1.0, -2.5, 0.0)),
+    "category": Prior(s.OTHER, (0.4, -0.5, -0.5, 0.0)),
+    "number": Prior(s.OTHER, (0.4, 0.0, -0.7, -0.7)),
+    "set": Prior(s.WORDS, (0.8, -0.5, -0.5, 0.0)),
+    "organisation": Prior(s.WORDS, (1.0, -1.0, -4.0, -1.0)),
+    "text": Prior(s.WORDS, (1.0, -1.0, -3.0, -1.0)),
+    "long-text": Prior(s.WORDS, (0.7, 0.0, -0.5, 0.0)),
+    "short text": Prior(s.WORDS, (2.0, 1.0, -2.0, -2.0)),
+    "all text": Prior(s.WORDS, (1.0, 2.0, -1.5, 0.0)),
+}
+
+# The rivals to "one entity": strangers, housemates or neighbours, twins, a parent and child of
+# one name. For each, the channels in which agreement earns at most so many nats.
+_HOUSEHOLD = {s.FAMILY_NAME: 0.0, s.LOCATION: 0.0, s.TELEPHONE: 0.5, s.MAILBOX: 2.5, s.OTHER: 0.0}
+_EXPECTED = ({}, _HOUSEHOLD, _HOUSEHOLD | {s.BIRTH: 0.0}, _HOUSEHOLD | {s.GIVEN_NAME: 0.0})
+RIVAL_NAMES = ("strangers", "housemates", "twins", "parent and child")
+RELATIVES_NATS = np.array([0.7, 3.5, 3.0])  # how much rarer each is than a duplicate
+
+
+def rival_bounds() -> np.ndarray:
+    bounds = np.full((len(_EXPECTED), 2, s.CHANNELS), np.inf, np.float32)
+    bounds[:, 0] = -np.inf
+    for rival, expected in enumerate(_EXPECTED):
+        for channel, most in expected.items():
+            # Relatives move house too, so a difference says nothing either.
+            bounds[rival, :, channel] = -np.inf if channel == s.OTHER else 0.0, most
+    return bounds

@@ -1,0 +1,6 @@
+def learn_judgements(*a):
+    pass
+
+
+def train(engine):
+    pass

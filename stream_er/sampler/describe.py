@@ -1,0 +1,63 @@
+"""Similarity vectors and their scores in bulk, for learning and for explanations."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from stream_er.kernels import Array, kernel
+from stream_er.match.compare import Comparison, new_comparison
+from stream_er.match.layout import FEATURES, Corpus
+from stream_er.sampler.score import (
+    CONFLICT,
+    LINK,
+    PAIR_WIDTH,
+    Model,
+    attribute_evidence,
+    gap_bin,
+    score_pair,
+)
+
+
+class Pairs(NamedTuple):
+    a: Array
+    b: Array
+    features: Array  # pair, attribute, feature
+    evidence: Array  # pair, attribute; NaN where the attribute could not be compared
+    vectors: Array
+    gaps: Array
+
+    @property
+    def odds(self) -> Array:
+        """The log-odds that the model gives, before any constraint."""
+        return self.vectors[:, LINK] + self.vectors[:, CONFLICT]
+
+    def where(self, chosen: Array) -> "Pairs":
+        return Pairs(*(array[chosen] for array in self))
+
+
+@kernel
+def _describe(corpus: Corpus, model: Model, work: Comparison, out: Pairs) -> None:
+    for k in range(len(out.a)):
+        a, b = out.a[k], out.b[k]
+        out.gaps[k] = gap_bin(abs(corpus.records[a].time - corpus.records[b].time))
+        for i in range(score_pair(corpus, model, a, b, work, out.vectors[k])):
+            attribute = work.attributes[i]
+            out.evidence[k, attribute] = attribute_evidence(
+                model, work.features, attribute, out.gaps[k]
+            )
+            for feature in range(FEATURES):
+                out.features[k, attribute, feature] = work.features[attribute, feature]
+
+
+def describe(corpus: Corpus, model: Model, a: Array, b: Array) -> Pairs:
+    count, attributes = len(a), len(model.weights)
+    out = Pairs(
+        a.astype(np.int64),
+        b.astype(np.int64),
+        np.zeros((count, attributes, FEATURES), np.float32),
+        np.full((count, attributes), np.nan, np.float32),
+        np.zeros((count, PAIR_WIDTH), np.float32),
+        np.zeros(count, np.int64),
+    )
+    _describe(corpus, model, new_comparison(), out)
+    return out

@@ -1,0 +1,186 @@
+"""The one score of a clustering: the sum of its entities' scores, in nats.
+
+An entity's score has three parts.
+
+- Links. Its records join one at a time, best link first. Each earns the log-odds of belonging,
+  from the best evidence that any earlier member offers in each channel.
+- Conflicts. A difference in what an entity has only one of (a given name, a birth date, an
+  identifier) counts for every pair of members, so it cannot be bridged.
+- Cohesion. Every other pair adds a little of its own log-odds, which stops long chains.
+
+The log-odds are against the strongest rival explanation: that the two are strangers, or that
+they are relatives or neighbours, for whom agreement in some channels is to be expected.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from stream_er.kernels import Array, inner
+from stream_er.match.compare import Comparison, compare
+from stream_er.match.layout import FEATURES, Corpus
+
+# A pair's vector: the evidence in each channel, then what the score needs of it.
+GIVEN_NAME, BIRTH, IDENTITY, FAMILY_NAME, LOCATION, TELEPHONE, MAILBOX, WORDS, OTHER, TIME = range(
+    10
+)
+CHANNELS = 10
+SINGLE_VALUED = 3  # the channels before this one are those in which a difference is a conflict
+LINK, CONFLICT, COHESION, FORCE, LEAST_LINK = range(CHANNELS, CHANNELS + 5)
+PAIR_WIDTH = 16
+
+UNKNOWN = -1e9  # the evidence in a channel that one of the records lacks
+JUDGED_NATS = 1e5
+FORBIDDEN_NATS = 1e3
+IDENTICAL_NATS = 8.0
+
+GAP_BINS = 144
+KEPT, CHANGED, STILL_RARE = range(3)
+
+
+class Model(NamedTuple):
+    weights: Array  # attribute, feature
+    channels: Array  # of each attribute
+    decay: Array  # attribute, gap, (KEPT and CHANGED as log-probabilities, STILL_RARE as a share)
+    continuity: Array  # gap
+    rivals: Array  # explanation, (least, most), channel
+    priors: Array  # the log-odds against each rival explanation before any evidence
+    same_source: Array  # what two records of each source pay for being one entity
+    judged: Array  # sorted pairs of record numbers
+    verdicts: Array
+    unique_nats: float
+    cohesion: tuple[float, float, float]  # its share of a link, and the bounds on that link
+
+
+@inner
+def gap_bin(seconds: float) -> int:
+    """Four bins to a doubling, from a second to centuries. Bin 0 is no gap, or none known."""
+    return min(1 + int(4 * math.log2(seconds)), GAP_BINS - 1) if seconds >= 1 else 0
+
+
+@inner
+def attribute_evidence(model: Model, features: Array, attribute: int, gap: int) -> float:
+    nats = 0.0
+    for feature in range(FEATURES):
+        nats += model.weights[attribute, feature] * features[attribute, feature]
+    if gap == 0:
+        return nats
+    if nats > 0:
+        nats *= model.decay[attribute, gap, STILL_RARE]
+    # Either the value has stayed, or it has changed and says nothing.
+    return max(nats + model.decay[attribute, gap, KEPT], model.decay[attribute, gap, CHANGED])
+
+
+@inner
+def log_odds(model: Model, evidence: Array) -> float:
+    least = math.inf
+    for rival in range(len(model.priors)):
+        nats = model.priors[rival]
+        for channel in range(CHANNELS):
+            known = evidence[channel] if evidence[channel] > UNKNOWN else np.float32(0)
+            nats += min(
+                max(known, model.rivals[rival, 0, channel]), model.rivals[rival, 1, channel]
+            )
+        least = min(least, nats)
+    return least
+
+
+@inner
+def score_pair(corpus: Corpus, model: Model, a: int, b: int, work: Comparison, pair: Array) -> int:
+    """Fill in the pair's vector. Returns the number of attributes that `work` lists."""
+    a, b = min(a, b), max(a, b)
+    one, other = corpus.records[a], corpus.records[b]
+    gap = gap_bin(abs(one.time - other.time))
+    for channel in range(CHANNELS):
+        pair[channel] = UNKNOWN
+    pair[TIME] = model.continuity[gap]
+    conflict, telling, compared = 0.0, 0, compare(corpus, a, b, work, model.unique_nats)
+    for k in range(compared):
+        attribute = work.attributes[k]
+        nats, channel = (
+            attribute_evidence(model, work.features, attribute, gap),
+            model.channels[attribute],
+        )
+        if channel < SINGLE_VALUED and nats < 0:
+            conflict, nats = conflict + nats, 0.0
+        pair[channel] = nats + (pair[channel] if pair[channel] > UNKNOWN else 0.0)
+        telling += channel != OTHER and nats > 1
+    link = log_odds(model, pair)
+    pair[LEAST_LINK] = UNKNOWN
+    if one.digest == other.digest and (link > 0 or (telling >= 2 and link > -3)):
+        pair[LEAST_LINK] = IDENTICAL_NATS + min(pair[TIME], 0.0)
+    pair[FORCE] = 0.0
+    if one.source == other.source:
+        toll = model.same_source[one.source]
+        pair[FORCE] = -toll if toll >= FORBIDDEN_NATS or pair[LEAST_LINK] < 0 else 0.0
+    pair[LINK], pair[CONFLICT] = max(link, pair[LEAST_LINK]), conflict
+    share, least, most = model.cohesion
+    pair[COHESION] = share * min(max(pair[LINK] + conflict, least), most)
+    verdict = _verdict(model, a << 32 | b)
+    if verdict:
+        pair[FORCE] = verdict * JUDGED_NATS
+    if one.realm != other.realm:
+        pair[FORCE] = -10 * JUDGED_NATS
+    return compared
+
+
+@inner
+def _verdict(model: Model, key: int) -> int:
+    low, high = 0, len(model.judged)
+    while low < high:
+        middle = (low + high) >> 1
+        low, high = (middle + 1, high) if model.judged[middle] < key else (low, middle)
+    return model.verdicts[low] if low < len(model.judged) and model.judged[low] == key else 0
+
+
+@inner
+def pair_odds(pair: Array) -> float:
+    """The score of an entity that has just these two records."""
+    return pair[LINK] + pair[CONFLICT] + pair[FORCE]
+
+
+@inner
+def joining_score(
+    model: Model, row: Array, members: Array, count: int, pooled: Array
+) -> tuple[float, float]:
+    """What a record earns for its link into some members, and its cohesion with them.
+
+    `row` holds its pair vectors.
+    """
+    nearest, least_link, bonds = members[0], UNKNOWN, 0.0
+    for channel in range(CHANNELS):
+        pooled[channel] = UNKNOWN
+    for k in range(count):
+        member = members[k]
+        for channel in range(CHANNELS):
+            pooled[channel] = max(pooled[channel], row[member, channel])
+        least_link = max(least_link, row[member, LEAST_LINK])
+        bonds += row[member, COHESION] + row[member, FORCE]
+        nearest = member if row[member, LINK] > row[nearest, LINK] else nearest
+    link = row[nearest, LINK] if count == 1 else max(log_odds(model, pooled), least_link)
+    return link, bonds - row[nearest, COHESION]
+
+
+@inner
+def entity_score(
+    model: Model, pairs: Array, weights: Array, members: Array, count: int, work: Array
+) -> float:
+    """The score of one entity. A member of weight w stands for w records. Reorders `members`."""
+    pooled, reach = work[0], work[1]
+    total = conflict = 0.0
+    size = weights[members[0]] if count else 0
+    for k in range(count):
+        reach[members[k]] = UNKNOWN
+    for joined in range(1, count):  # Prim's algorithm
+        latest, best = members[joined - 1], joined
+        for k in range(joined, count):
+            member = members[k]
+            reach[member] = max(reach[member], pairs[latest, member, LINK])
+            conflict += weights[latest] * weights[member] * pairs[latest, member, CONFLICT]
+            ties = reach[member] == reach[members[best]] and member < members[best]
+            best = k if ties or reach[member] > reach[members[best]] else best
+        members[joined], members[best] = members[best], members[joined]
+        link, bonds = joining_score(model, pairs[members[joined]], members, joined, pooled)
+        total, size = total + link + bonds, size + weights[members[joined]]
+    return total + conflict / max(size - 1, 1)
