@@ -1,0 +1,166 @@
+"""The parts that a resolver holds in memory, and how they are loaded from and saved to the store."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from stream_er.config import Settings
+from stream_er.entities.identity import Outcome, assign_ids
+from stream_er.entities.slots import SlotFinder
+from stream_er.kernels import Array
+from stream_er.match.plan import Plan
+from stream_er.match.working_set import WorkingSet
+from stream_er.operators import frequencies
+from stream_er.operators.judgements import JUDGEMENTS_PREFIX, Judgements
+from stream_er.operators.learner import Learner
+from stream_er.sampler.clusters import (
+    CLUSTERS_USED,
+    ENTITIES,
+    JUDGED,
+    PINNED,
+    STORED_FLAGS,
+    restore,
+    with_capacity,
+)
+from stream_er.sampler.schedule import Sampler
+from stream_er.schema.catalog import Catalog
+from stream_er.state import pages
+from stream_er.state.records import Block, RecordTable
+from stream_er.state.store import Store
+
+NEXT_ID_KEY = b"next-entity"
+RETIRED_PREFIX = b"retired/"
+SHARD_BITS = 40  # an entity id is its shard and then a serial number of so many bits
+
+
+class Engine:
+    """The store has rows, placements and what was learned. Everything else is derived from them."""
+
+    def __init__(self, store: Store, settings: Settings, shard: int) -> None:
+        self.store, self.settings = store, settings
+        self.catalog = Catalog(store, settings)
+        placements = pages.read_placements(store)
+        self.records = RecordTable(store, self.catalog, placements)
+        self.judgements = Judgements(store)
+        self.learner = Learner(store, settings)
+        self.sampler = Sampler(settings)
+        self._first_id = shard << SHARD_BITS
+        self._serial: int = store.get_json(NEXT_ID_KEY, 1)
+        self.make_room()
+        self._restore_clusters(placements)
+        self.encode_all(self.records.blocks(placements["source"]))
+
+    def _restore_clusters(self, placements: Array) -> None:
+        numbers, state = self.records.numbers(), self.sampler.state
+        stored, nodes, clusters = placements[numbers], state.nodes, state.clusters
+        ids, slots, sizes = np.unique(stored["entity"], return_inverse=True, return_counts=True)
+        nodes["cluster"][numbers] = nodes["published"][numbers] = slots
+        for column in ("under", "confidence", "flags"):
+            nodes[column][numbers] = stored[column]
+        used = clusters[: len(ids)]
+        used["id"], used["size"], used["published_size"], used["head"] = ids, sizes, sizes, -1
+        np.maximum.at(used["version"], slots, stored["version"].astype(np.int64))
+        state.counters[[CLUSTERS_USED, ENTITIES]] = len(ids)
+        restore(state, numbers)
+        self.slots = SlotFinder(ids)
+        self.pin(np.array([*self.judgements.verdicts], np.int32), JUDGED)
+
+    def make_room(self) -> None:
+        size = self.records.directory.size + pages.PLACEMENTS_IN_PAGE
+        self.sampler.state = with_capacity(self.sampler.state, size)
+
+    def pin(self, numbers: Array, flags: int = 0) -> None:
+        self.sampler.state.nodes["flags"][numbers] |= PINNED | flags
+
+    def encode_all(self, blocks: Iterable[Block]) -> None:
+        """Build the working set anew."""
+        self.held = WorkingSet(Plan(self.settings))
+        self.held.plan.update(self.catalog.sources)
+        self.learner.follow(self.held.plan)
+        for block in blocks:
+            self.encode(block)
+        numbers = self.records.numbers()
+        self.held.add_to_index(numbers, len(numbers))
+        self.recount()
+
+    def encode(self, block: Block) -> None:
+        self.held.encode(*block, self.records.times[block.numbers])
+        if self.settings.is_duplicate_free(self.catalog.sources[block.source].name):
+            self.pin(block.numbers[block.numbers >= 0])
+
+    def recount(self, unplaced: Array | None = None) -> Array:
+        """Count and weigh every token again. Returns the records whose weights fell much."""
+        corpus, index = self.held.corpus, self.held.index
+        numbers, groups = (
+            self.records.numbers(),
+            self.sampler.state.nodes["cluster"].astype(np.int64),
+        )
+        if unplaced is not None:
+            groups[unplaced] = -corpus.records["name"][unplaced].astype(np.int64)
+        order = np.sort(groups[numbers] << 31 | numbers)
+        tally = frequencies.recount(
+            corpus, index, (order & (1 << 31) - 1).astype(np.int32), order >> 31
+        )
+        self.rarity = frequencies.rarity(corpus.comparators, self.sampler.entities, tally)
+        frequencies.weigh_trigrams(corpus, numbers)
+        self.update_model()
+        return numbers[self.weigh(numbers)]
+
+    def weigh(self, numbers: Array) -> Array:
+        return frequencies.weigh(self.held.corpus, self.held.index.table, self.rarity, numbers)
+
+    def update_model(self) -> None:
+        sources, entities = [*self.catalog.numbers], self.sampler.entities
+        self.model = self.learner.model(self.held.plan, sources, entities, self.judgements.table())
+
+    def place(self, numbers: Array, new: bool = False) -> None:
+        self.sampler.place(self.held, self.model, numbers, self.judgements.partners, new)
+
+    def save(self) -> Outcome:
+        """Give out ids, and put what the batch changed among the store's pending writes."""
+        outcome = assign_ids(self.sampler.state, self._first_id + self._serial)
+        if fresh := int(outcome.fresh.sum()):
+            self._serial += fresh
+            self.store.put_json(NEXT_ID_KEY, self._serial)
+        gone = np.concatenate([outcome.retired[:, 0], outcome.deleted])
+        ids = self.sampler.state.clusters["id"][outcome.relocated]
+        self.slots.update(
+            np.append(ids, gone), np.append(outcome.relocated, np.full(len(gone), -1))
+        )
+        for retired, _, survivor in outcome.retired.tolist():
+            self.store.put(b"%s%d" % (RETIRED_PREFIX, retired), b"%d" % survivor)
+        numbers = pages.placement_pages(outcome.stored)
+        pages.write_placements(self.store, numbers, self._placements(numbers))
+        self.catalog.save()
+        self.learner.save()
+        return outcome
+
+    def _placements(self, numbers: Array) -> Array:
+        placements, state = np.zeros(len(numbers), pages.PLACEMENT), self.sampler.state
+        live = state.nodes["cluster"][numbers] >= 0
+        numbers = numbers[live]
+        nodes = state.nodes.take(numbers)
+        clusters = state.clusters.take(nodes["cluster"])
+        columns = {
+            "entity": clusters["id"],
+            "version": clusters["version"],
+            "time": self.records.times[numbers],
+            "source": self.records.directory.sources(numbers),
+            "under": nodes["under"],
+            "confidence": nodes["confidence"],
+            "flags": nodes["flags"] & STORED_FLAGS,
+        }
+        for name, values in columns.items():
+            placements[name][live] = values
+        return placements
+
+    @property
+    def is_committed(self) -> bool:
+        """Whether the disk has all that memory has. Hosts may have pending writes of their own."""
+        ours = pages.ROWS_PREFIX, pages.PLACEMENTS_PREFIX, JUDGEMENTS_PREFIX
+        return not any(key.startswith(ours) for key in self.store.pending)
+
+    def entity_ids(self, numbers: Array) -> Array:
+        """0 for a record that was deleted."""
+        slots = self.sampler.state.nodes["cluster"][numbers]
+        return np.where(slots >= 0, self.sampler.state.clusters["id"][slots], 0)

@@ -1,0 +1,113 @@
+"""Stable ids: after a batch, decide which cluster carries which id.
+
+An id follows the largest part of its entity. Where several ids meet, the one that brings most
+records stays, the older in a tie, and the others retire for good.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from stream_er.kernels import Array
+from stream_er.sampler.clusters import (
+    ANNOUNCE,
+    EDITED,
+    LOG_LENGTH,
+    LOGGED,
+    Clustering,
+    members,
+)
+
+
+class Outcome(NamedTuple):
+    """What a batch did to the entities."""
+
+    stored: Array  # the records whose placement must be written
+    announced: Array  # the records whose assignment must be published
+    slots: Array  # the clusters whose entity changed
+    fresh: Array  # for each of those, whether its id is new
+    split_from: Array  # for each of those, the id that a new entity came out of, or 0
+    retired: Array  # rows of (id, last version, survivor)
+    deleted: Array
+    relocated: Array  # the clusters that carry another id than before
+
+
+def _firsts(groups: Array, *ranks: Array) -> Array:
+    """In each group, the position of the least by the ranks, the first rank deciding first."""
+    order = np.lexsort((*ranks[::-1], groups))
+    leads = np.ones(len(order), bool)
+    leads[1:] = groups[order[1:]] != groups[order[:-1]]
+    return order[leads]
+
+
+def assign_ids(state: Clustering, next_id: int) -> Outcome:
+    nodes, clusters = state.nodes, state.clusters
+    ids, versions, sizes = clusters["id"], clusters["version"], clusters["size"]
+    log = np.sort(state.log[: state.counters[LOG_LENGTH]])
+    was, now, flags = nodes["published"][log], nodes["cluster"][log], nodes["flags"][log]
+    moved, edited = was != now, flags & EDITED > 0
+    both = np.concatenate([was[moved | edited], now[moved | edited]])
+    touched = np.unique(both[both >= 0])
+    old_sizes, old_ids = clusters["published_size"][touched], ids[touched]
+    ids_before = np.where(was >= 0, ids[was], 0)
+
+    # Parts: how many records went from each old cluster to each new one, by place in `touched`.
+    left = np.searchsorted(touched, was[moved & (was >= 0)])
+    stayed = old_sizes - np.bincount(left, minlength=len(touched))
+    arrived = now[moved & (was >= 0)]
+    routes = left[arrived >= 0] << 32 | np.searchsorted(touched, arrived[arrived >= 0])
+    routes, counts = np.unique(routes, return_counts=True)
+    homes = np.flatnonzero(stayed)
+    origin, target = (
+        np.concatenate([homes, routes >> 32]),
+        np.concatenate([homes, routes & 0xFFFFFFFF]),
+    )
+    counts = np.concatenate([stayed[homes], counts])
+
+    heirs = _firsts(origin, -counts)
+    kept = heirs[_firsts(target[heirs], -counts[heirs], old_ids[origin[heirs]])]
+    new_ids, new_versions = np.zeros(len(touched), np.int64), np.zeros(len(touched), np.int64)
+    new_ids[target[kept]] = old_ids[origin[kept]]
+    new_versions[target[kept]] = versions[touched[origin[kept]]]
+    alive = sizes[touched] > 0
+    fresh = alive & (new_ids == 0)
+    new_ids[fresh] = next_id + np.arange(fresh.sum())
+
+    changed = alive.copy()
+    whole = (counts[kept] == old_sizes[origin[kept]]) & (
+        counts[kept] == sizes[touched[target[kept]]]
+    )
+    changed[target[kept[whole]]] = False
+    changed[np.searchsorted(touched, now[edited & (now >= 0)])] = True
+    split_from = np.zeros(len(touched), np.int64)
+    largest = _firsts(target, -counts)
+    split_from[target[largest]] = old_ids[origin[largest]]
+    lost = heirs[new_ids[target[heirs]] != old_ids[origin[heirs]]]
+    last_versions = versions[touched[origin[lost]]] + 1
+    retired = np.column_stack([old_ids[origin[lost]], last_versions, new_ids[target[lost]]])
+    emptied = old_sizes > 0
+    emptied[origin] = False
+
+    ids[touched], versions[touched] = new_ids, new_versions + changed
+    clusters["published_size"][touched] = sizes[touched]
+    nodes["published"][log], nodes["flags"][log] = now, flags & ~(LOGGED | ANNOUNCE | EDITED)
+    state.counters[LOG_LENGTH] = 0
+
+    differs = ids_before != np.where(now >= 0, ids[now], 0)
+    announced, stored = log[differs | ((flags & ANNOUNCE > 0) & (now >= 0))], log
+    if len(renamed := touched[(stayed > 0) & (new_ids != old_ids)]):
+        everyone = members(state, renamed)
+        announced, stored = np.union1d(announced, everyone), np.union1d(stored, everyone)
+    # Some record must carry each entity's version to the disk.
+    stored = np.union1d(stored, clusters["head"][np.setdiff1d(touched[alive], now)])
+    split_from[~fresh] = 0
+    return Outcome(
+        stored,
+        announced,
+        touched[changed],
+        fresh[changed],
+        split_from[changed],
+        retired,
+        old_ids[emptied],
+        touched[alive & (new_ids != old_ids)],
+    )

@@ -1,0 +1,1 @@
+"""Questions about a state, none of which changes it."""

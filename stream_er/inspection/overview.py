@@ -1,0 +1,44 @@
+"""The state in figures, and what the engine has inferred."""
+
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from stream_er.config import Settings
+from stream_er.engine import Engine
+from stream_er.sampler.clusters import CLUSTERS_USED
+
+SIZE_BOUNDS = (1, 2, 5, 10, 100, 1000, 10_000)
+
+
+def summary(engine: Engine) -> dict[str, Any]:
+    state = engine.sampler.state
+    sizes = state.clusters["size"][: state.counters[CLUSTERS_USED]]
+    at_most = np.cumsum(
+        np.bincount(np.minimum(sizes, SIZE_BOUNDS[-1] + 1), minlength=SIZE_BOUNDS[-1] + 1)
+    )
+    return {
+        "records": engine.records.count,
+        "entities": engine.sampler.entities,
+        "largest": int(sizes.max(initial=0)),
+        "sizes": {bound: int(at_most[bound] - at_most[0]) for bound in SIZE_BOUNDS},
+        "loss": engine.learner.loss,
+        "drift": engine.learner.drift,
+        "fields": [
+            {"source": source.name, "field": field.name, "kind": field.kind, "label": field.label}
+            for source in engine.catalog.sources
+            for field in source.fields
+        ],
+    }
+
+
+def inferred(engine: Engine) -> Settings:
+    fields = {
+        f"{source.name}/{field.name}": msgspec.structs.replace(
+            engine.catalog.settings_of(source.name, field.name), kind=field.kind, label=field.label
+        )
+        for source in engine.catalog.sources
+        for field in source.fields
+    }
+    return msgspec.structs.replace(engine.settings, fields=fields, kafka={})

@@ -1,0 +1,181 @@
+"""What readers get: assignments, entities, and the messages for the two output topics."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
+import orjson
+
+from stream_er.engine import RETIRED_PREFIX, Engine
+from stream_er.entities.golden import Member, Survivor
+from stream_er.entities.identity import Outcome
+from stream_er.kernels import Array
+from stream_er.records import Fields, Judgement
+from stream_er.sampler.clusters import CLUSTERS_USED, members
+
+MAX_LISTED_MEMBERS = 1000
+GOLDEN_FROM = 200  # members; of a larger entity, its nodes and the records latest to join them
+
+Message = tuple[bytes, bytes | None]
+Entity = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Changes:
+    """What one batch did."""
+
+    outcome: Outcome = field(repr=False)
+    counts: dict[str, int]
+    refused: list[tuple[Judgement, str]] = field(default_factory=list)
+    seconds: dict[str, float] = field(default_factory=dict, repr=False)
+    work: dict[str, int] = field(default_factory=dict, repr=False)
+
+
+class AssignmentBlock(NamedTuple):
+    """Records and their entities, in columns."""
+
+    engine: Engine
+    numbers: Array
+    sources: list[str]
+    source: Array  # places in `sources`
+    id_data: Array
+    id_offsets: Array
+    entity: Array
+    confidence: Array
+
+    def records(self) -> list[Fields]:
+        return self.engine.records.fields(self.numbers)
+
+
+def assignment_block(engine: Engine, numbers: Array) -> AssignmentBlock:
+    directory = engine.records.directory
+    return AssignmentBlock(
+        engine,
+        numbers,
+        [*engine.catalog.numbers],
+        directory.sources(numbers),
+        *directory.packed_ids(numbers),
+        engine.entity_ids(numbers),
+        engine.sampler.state.nodes["confidence"][numbers],
+    )
+
+
+def assignment_messages(engine: Engine, numbers: Array) -> list[Message]:
+    confidences = engine.sampler.state.nodes["confidence"][numbers].astype(float).round(4)
+    return [
+        (
+            f"{source}/{record_id}".encode(),
+            orjson.dumps(
+                {"source": source, "id": record_id, "entity": str(entity), "confidence": p}
+            )
+            if entity
+            else None,
+        )
+        for source, record_id, entity, p in zip(
+            engine.records.source_names(numbers),
+            engine.records.directory.ids(numbers),
+            engine.entity_ids(numbers).tolist(),
+            confidences.tolist(),
+            strict=True,
+        )
+    ]
+
+
+def live_slots(engine: Engine) -> Array:
+    """The clusters in use, in the order of their ids."""
+    clusters = engine.sampler.state.clusters[: engine.sampler.state.counters[CLUSTERS_USED]]
+    slots = np.flatnonzero(clusters["size"] > 0)
+    return slots[np.argsort(clusters["id"][slots])]
+
+
+def slot_of(engine: Engine, entity_id: str) -> int:
+    """The cluster of an entity, or of the one that it was merged into; -1 if there is none."""
+    if not (entity_id.isascii() and entity_id.isdigit() and len(entity_id) < 19):
+        return -1
+    current = entity_id.encode()
+    while survivor := engine.store.get(RETIRED_PREFIX + current):
+        current = survivor
+    return engine.slots.find(int(current))
+
+
+def members_of(engine: Engine, slots: Array, limit: int) -> Iterator[list[Member]]:
+    """For each cluster, at most so many of its records, in the order of their numbers."""
+    numbers, sizes = _sorted_members(engine, slots, limit)
+    records = engine.records
+    columns = records.keys(numbers), records.source_names(numbers), records.times[numbers].tolist()
+    found = map(Member, *columns, records.fields(numbers))
+    return (list(islice(found, size)) for size in sizes)
+
+
+def _sorted_members(engine: Engine, slots: Array, limit: int) -> tuple[Array, list[int]]:
+    state = engine.sampler.state
+    sizes = np.minimum(state.clusters["size"][slots], limit)
+    order = np.sort(np.repeat(np.arange(len(slots)), sizes) << 32 | members(state, slots, limit))
+    return order.astype(np.int32), sizes.tolist()
+
+
+def entities(engine: Engine, slots: Array, as_of: float | None = None) -> Iterator[Entity]:
+    survivor, clusters = Survivor(engine.catalog, engine.settings), engine.sampler.state.clusters
+    rows = clusters[["id", "version", "size"]][slots].tolist()
+    groups = members_of(engine, slots, GOLDEN_FROM if as_of is None else 1 << 30)
+    for k, ((entity_id, version, size), group) in enumerate(zip(rows, groups, strict=True)):
+        if size > GOLDEN_FROM:
+            keys = engine.records.keys(
+                _sorted_members(engine, slots[k : k + 1], MAX_LISTED_MEMBERS)[0]
+            )
+        else:
+            keys = [member.key for member in group]
+        known = group if as_of is None else [member for member in group if not member.time > as_of]
+        fields, origins = survivor.merge(known)
+        yield {
+            "id": str(entity_id),
+            "version": version,
+            "size": size,
+            "members": keys,
+            "fields": fields,
+            "sources": origins,
+        }
+
+
+def entity_events(engine: Engine, outcome: Outcome) -> Iterator[tuple[str, Entity | None]]:
+    absorbed: dict[str, list[str]] = {}
+    for retired, _, survivor in outcome.retired.tolist():
+        absorbed.setdefault(str(survivor), []).append(str(retired))
+    origins = zip(outcome.fresh.tolist(), outcome.split_from.tolist(), strict=True)
+    for entity, (fresh, parent) in zip(entities(engine, outcome.slots), origins, strict=True):
+        del entity["sources"]
+        entity["change"] = "split" if parent else "created" if fresh else "updated"
+        if parent:
+            entity["split_from"] = str(parent)
+        if entity["id"] in absorbed:
+            entity["merged_from"] = absorbed[entity["id"]]
+        yield entity["id"], entity
+    for retired, version, survivor in outcome.retired.tolist():
+        event = {"id": str(retired), "version": version, "change": "merged"}
+        yield str(retired), event | {"merged_into": str(survivor)}
+    for deleted in outcome.deleted.tolist():
+        yield str(deleted), None
+
+
+def entity_counts(outcome: Outcome) -> dict[str, int]:
+    fresh, split = int(outcome.fresh.sum()), int(np.count_nonzero(outcome.split_from))
+    return {
+        "created": fresh - split,
+        "updated": len(outcome.slots) - fresh,
+        "merged": len(outcome.retired),
+        "split": split,
+        "deleted": len(outcome.deleted),
+    }
+
+
+def snapshot(engine: Engine, size: int) -> Iterator[Changes]:
+    slots = live_slots(engine)
+    for start in range(0, len(slots), size):
+        some = slots[start : start + size]
+        numbers, none = np.sort(members(engine.sampler.state, some)), np.zeros(len(some), int)
+        outcome = Outcome(
+            numbers, numbers, some, none == 0, none, np.zeros((0, 3), int), none[:0], some
+        )
+        yield Changes(outcome, entity_counts(outcome))

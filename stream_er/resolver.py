@@ -1,0 +1,288 @@
+"""The resolver. `stage` is the life of one batch; the rest feeds it and reads its results."""
+
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import orjson
+
+from stream_er import publishing
+from stream_er.config import Settings
+from stream_er.engine import Engine
+from stream_er.errors import InputError, NotFoundError, StateError
+from stream_er.feedback import take_judgements
+from stream_er.ingest.names import check_source
+from stream_er.ingest.objects import read_object
+from stream_er.inspection import explain, overview, questions, search
+from stream_er.kernels import Array
+from stream_er.operators.frequencies import count_new
+from stream_er.publishing import AssignmentBlock, Changes, Entity, Message
+from stream_er.records import Fields, Judgement, Key, Rows
+from stream_er.revision import Reviser
+from stream_er.sampler.neighbourhood import WORK
+from stream_er.state.records import Written
+from stream_er.state.store import Store
+
+WORKER_KEY = b"worker/owner"
+_RECORD_COUNTS = ("added", "replaced", "unchanged", "removed", "missing")
+_EVERYTHING = 1 << 31
+_LEAST_GARBAGE = 100_000  # replaced and removed records, before memory is worth rebuilding
+
+
+class Resolver:
+    """Resolves micro-batches of inserts, updates and deletes into entities. Not thread-safe."""
+
+    def __init__(
+        self,
+        state: str | Path | Store | None = None,
+        settings: Settings | None = None,
+        *,
+        shard: int = 0,
+        worker: bool = False,
+    ) -> None:
+        """Open or create the state in a folder; without one, the state is temporary."""
+        self.store = state if isinstance(state, Store) else Store(state)
+        self.settings = settings or Settings()
+        self._shard, self._worker = shard, worker
+        self._seconds: Counter[str] = Counter()
+        self._load()
+
+    def _load(self) -> None:
+        self.engine = Engine(self.store, self.settings, self._shard)
+        self._reviser, self._garbage, self._damaged = Reviser(self.engine), 0, False
+
+    # The life of one batch.
+
+    def stage(self, blocks: Sequence[Rows], judgements: Sequence[Judgement] = ()) -> Changes:
+        """Resolve a batch in memory. Its writes wait in `store.pending` until `commit`."""
+        with self._batch():
+            engine, reviser = self.engine, self._reviser
+            with self._timed("store"):  # 1. The rows are numbered and stored.
+                written = [engine.records.write(rows) for rows in blocks if rows.data]
+                edited, removed = _net_changes(written, engine.records.live)
+                engine.make_room()
+                fellows = engine.sampler.admit(edited, removed)
+                if engine.judgements.forget(removed):
+                    engine.update_model()
+            with self._timed("index"):  # 2. They are encoded, indexed and weighed.
+                revising = reviser.is_due(len(edited) + len(removed))
+                self._index(written, edited)
+            with self._timed("sample"):  # 3. The sampler places them.
+                engine.place(edited, new=not len(fellows))
+                engine.place(fellows)
+                count_new(engine.held.corpus, engine.held.index, engine.sampler.state.nodes, edited)
+                refused = take_judgements(engine, judgements)
+            with self._timed("learn"):  # 4. The operators learn, and old decisions are revisited.
+                if revising:
+                    reviser.revise(4 * len(edited))
+                else:
+                    reviser.revisit(len(edited) + len(judgements) * 200)
+            counts = {name: sum(block.counts[name] for block in written) for name in _RECORD_COUNTS}
+            self._garbage += counts["replaced"] + counts["removed"]
+            return self._finish(counts, refused)
+
+    def _index(self, written: list[Written], edited: Array) -> None:
+        engine = self.engine
+        examples = [block.examples for block in written]
+        if not (
+            engine.catalog.due
+            and self._reviser.follow_schema(np.concatenate([edited[:0], *examples]))
+        ):
+            for block in written:
+                engine.encode(block.block)
+            engine.held.add_to_index(edited, engine.records.count)
+        if 4 * len(edited) > len(self):  # so much is new that the old counts say little of it
+            engine.recount(unplaced=edited)
+        else:
+            engine.weigh(edited)
+
+    def _finish(self, counts: dict[str, int], refused: list[tuple[Judgement, str]]) -> Changes:
+        with self._timed("entities"):  # 5. Entities get their ids, and the writes are made ready.
+            outcome = self.engine.save()
+            self._reviser.save()
+        work = self.engine.sampler.space.work
+        counts |= publishing.entity_counts(outcome)
+        changes = Changes(
+            outcome, counts, refused, {**self._seconds}, dict(zip(WORK, work.tolist(), strict=True))
+        )
+        work[:], self._seconds = 0, Counter()
+        return changes
+
+    def commit(self) -> None:
+        """Write the staged batch: all of it or none."""
+        self._damaged = True
+        self.store.commit()  # 6.
+        self._damaged = False
+
+    def apply(self, blocks: Sequence[Rows], judgements: Sequence[Judgement] = ()) -> Changes:
+        changes = self.stage(blocks, judgements)
+        self.commit()
+        return changes
+
+    def reload(self) -> None:
+        """Forget the staged batch, and load memory from the disk again."""
+        self.store.rollback()
+        self.engine.sampler.close()
+        self._load()
+
+    @property
+    def unsettled(self) -> bool:
+        """Whether earlier decisions are waiting to be revisited."""
+        return len(self._reviser.backlog) > 0
+
+    def settle(self) -> Changes:
+        """Finish what the batches left for later. Call it when the input has ended."""
+        with self._batch():
+            with self._timed("learn"):
+                if self._reviser.is_behind:
+                    self._reviser.revise(_EVERYTHING)
+                self._reviser.revisit(_EVERYTHING)
+            changes = self._finish(dict.fromkeys(_RECORD_COUNTS, 0), [])
+        self.commit()
+        return changes
+
+    @contextmanager
+    def _batch(self) -> Iterator[None]:
+        if not self._worker and self.store.get(WORKER_KEY) is not None:
+            raise StateError(
+                f"{self.store.folder} belongs to a worker, whose changelog would miss this "
+                "change. Send it to the worker's topics instead."
+            )
+        if self._damaged:  # an earlier batch failed part-way, so memory is ahead of the disk
+            self.reload()
+        elif self._garbage > max(len(self), _LEAST_GARBAGE) and self.engine.is_committed:
+            self.engine.sampler.close()
+            self._load()
+        self._damaged = True
+        yield
+        self._damaged = False
+
+    @contextmanager
+    def _timed(self, stage: str) -> Iterator[None]:
+        began = time.perf_counter()
+        yield
+        self._seconds[stage] += time.perf_counter() - began  # type: ignore[assignment]
+
+    # Changes from Python.
+
+    def add(
+        self, records: Mapping[str, Any] | Iterable[Mapping[str, Any]], source: str = "default"
+    ) -> Changes:
+        """Add or replace one record or several, as one batch. Each needs an id field."""
+        settings, changes = self.settings, []
+        for place, record in enumerate([records] if isinstance(records, Mapping) else records):
+            try:
+                change = read_object(record, settings.id or "id", settings.time, settings.day_first)
+            except InputError as error:
+                raise InputError(f"record {place} of this batch: {error}") from None
+            changes.append(change)
+        pairs = [(str(change.id), change.fields) for change in changes]
+        return self.apply(
+            [Rows.of(check_source(source), pairs, [change.time for change in changes])]
+        )
+
+    def remove(self, source: str, *ids: str) -> Changes:
+        return self.apply([Rows.of(check_source(source), [(str(one), None) for one in ids])])
+
+    def feedback(self, a: str, b: str, same: bool | None) -> Changes:
+        """Judge two records, each named `SOURCE/ID`. None withdraws the judgement."""
+        changes = self.apply([], [Judgement(Key.parse(a), Key.parse(b), same)])
+        for _, reason in changes.refused:
+            raise InputError(f"the judgement is refused: {reason}")
+        return changes
+
+    # Reading.
+
+    def __len__(self) -> int:
+        return self.engine.records.count
+
+    def _number(self, source: str, record_id: str | None) -> Array:
+        key = Key.parse(source) if record_id is None else Key(source, str(record_id))
+        if (number := self.engine.records.find(key)) < 0:
+            raise NotFoundError(f"there is no record {key}")
+        return np.array([number], np.int32)
+
+    def entity_of(self, source: str, record_id: str | None = None) -> str:
+        """The id of a record's entity. The record is a source and an id, or `SOURCE/ID`."""
+        return str(self.engine.entity_ids(self._number(source, record_id))[0])
+
+    def record(self, source: str, record_id: str | None = None) -> dict[str, Any]:
+        return explain.record(self.engine, self._number(source, record_id))
+
+    def entity(self, entity_id: str, as_of: float | None = None) -> Entity:
+        """An entity with its golden record. A retired id leads to its survivor."""
+        if (slot := publishing.slot_of(self.engine, str(entity_id))) < 0:
+            raise NotFoundError(f"there is no entity {entity_id}")
+        return next(publishing.entities(self.engine, np.array([slot]), as_of))
+
+    def entities(self, as_of: float | None = None) -> Iterator[Entity]:
+        slots = publishing.live_slots(self.engine)
+        for start in range(0, len(slots), 5000):
+            yield from publishing.entities(self.engine, slots[start : start + 5000], as_of)
+
+    def assignments(self, size: int = 100_000) -> Iterator[AssignmentBlock]:
+        numbers = self.engine.records.numbers()
+        for start in range(0, len(numbers), size):
+            yield publishing.assignment_block(self.engine, numbers[start : start + size])
+
+    def search(self, fields: Fields, limit: int = 10) -> list[dict[str, Any]]:
+        """The entities that a record with these fields could be, best first. Changes nothing."""
+        return search.search(self.engine, fields, limit)
+
+    def explain(self, a: str, b: str) -> dict[str, Any]:
+        """Why two records, each named `SOURCE/ID`, are or are not one entity."""
+        return explain.pair(self.engine, self._number(a, None), self._number(b, None))
+
+    def questions(self, limit: int = 20) -> list[dict[str, Any]]:
+        """The pairs whose judgements would help most."""
+        return questions.questions(self.engine, limit)
+
+    def summary(self) -> dict[str, Any]:
+        return overview.summary(self.engine)
+
+    def inferred(self) -> Settings:
+        """The settings, with all that was inferred written out."""
+        return overview.inferred(self.engine)
+
+    # Messages for the output topics. Ask before the next batch is staged.
+
+    def assignment_messages(self, changes: Changes) -> list[Message]:
+        return publishing.assignment_messages(self.engine, changes.outcome.announced)
+
+    def entity_messages(self, changes: Changes) -> list[Message]:
+        events = publishing.entity_events(self.engine, changes.outcome)
+        return [(key.encode(), orjson.dumps(event) if event else None) for key, event in events]
+
+    def snapshot(self) -> Iterator[Changes]:
+        """The whole state as changes."""
+        return publishing.snapshot(self.engine, 5000)
+
+    def close(self) -> None:
+        self.engine.sampler.close()
+        self.store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def _net_changes(written: list[Written], live: Array) -> tuple[Array, Array]:
+    """The records that the blocks leave with new values, and those that they leave deleted."""
+    touched = [part for block in written for part in (block.block.numbers, block.removed)]
+    numbers = np.unique(np.concatenate([np.zeros(0, np.int32), *touched]))
+    numbers = numbers[numbers >= 0]
+    return numbers[live[numbers]], numbers[~live[numbers]]
+
+
+def warm_up() -> None:
+    """Compile or load every kernel now, so that no later batch stops for it."""
+    with Resolver() as resolver:
+        resolver.add([{"id": str(n), "name": "Ada Example", "title": "a note"} for n in range(2)])
+        resolver.feedback("default/0", "default/1", same=True)
+        resolver.entity_messages(resolver.remove("default", "1"))

@@ -1,0 +1,133 @@
+"""Looking again: as the stream grows, count and learn anew, and revisit earlier decisions.
+
+A revision is due when a fixed share of the state has changed, so its cost for each record is
+constant. What a batch cannot afford to revisit waits in a backlog.
+"""
+
+import hashlib
+
+import msgspec
+import numpy as np
+
+from stream_er.engine import Engine
+from stream_er.kernels import Array
+from stream_er.operators.training import train
+from stream_er.schema.align import Match
+
+REVISION_KEY = b"revision"
+SMALL_STATE = 60_000  # records; up to this, a revision revisits them all
+SAMPLE_ROWS = 300
+_DOUBTFUL = 0.97
+_LEAST_REVISITS = 500  # that any batch may spend
+_COLD_ROUNDS = 3
+_STILL_MOVING = 0.003  # the share of records that must move for another round to be worth it
+_MATCHES_FOR_SCHEMA = 100
+
+
+class Progress(msgspec.Struct):
+    size: int = 0  # of the state at the last revision
+    changes: int = 0  # since then
+    backlog_from: int | None = None  # the record number that revisits have reached
+    settings: str = ""  # a digest of the settings that decide how records match
+
+
+class Reviser:
+    def __init__(self, engine: Engine) -> None:
+        self._engine, self._stored = engine, engine.store.get(REVISION_KEY) or b"{}"
+        self._progress = progress = msgspec.json.decode(self._stored, type=Progress)
+        self.backlog = np.zeros(0, np.int32)
+        if progress.backlog_from is not None:
+            self.backlog = self._worth_revisiting(self.backlog)
+            self.backlog = self.backlog[self.backlog >= progress.backlog_from]
+        settings = hashlib.sha256(engine.settings.of_matching()).hexdigest()[:16]
+        if progress.settings != settings and engine.records.count:
+            engine.catalog.reconsider()
+            self.backlog = engine.records.numbers()
+        progress.settings = settings
+
+    def follow_schema(self, examples: Array, with_matches: bool = False) -> bool:
+        """Infer the schema from samples. Returns whether every record was encoded again."""
+        engine, records = self._engine, self._engine.records
+        numbers, samples = records.numbers(), {}
+        origins, examples = records.directory.sources(numbers), np.intersect1d(examples, numbers)
+        for source in range(len(engine.catalog.sources)):
+            own = numbers[origins == source]
+            spread = own[np.linspace(0, len(own) - 1, min(len(own), SAMPLE_ROWS)).astype(int)]
+            shown = examples[records.directory.sources(examples) == source][:SAMPLE_ROWS]
+            samples[source] = records.fields(np.union1d(spread, shown))
+        if engine.catalog.infer(samples, self._matches(numbers) if with_matches else []):
+            engine.encode_all(records.blocks())
+            self.backlog = numbers
+            return True
+        engine.held.plan.update(engine.catalog.sources)
+        engine.learner.follow(engine.held.plan)
+        engine.update_model()
+        return False
+
+    def _matches(self, numbers: Array) -> list[Match]:
+        """Some pairs of records of different sources that are one entity."""
+        records, state = self._engine.records, self._engine.sampler.state
+        heads = state.clusters["head"][state.nodes["cluster"][numbers]]
+        across = np.flatnonzero(
+            records.directory.sources(numbers) != records.directory.sources(heads)
+        )
+        across = across[:: len(across) // _MATCHES_FOR_SCHEMA + 1]
+        sides = [
+            zip(records.source_names(side), records.fields(side), strict=True)
+            for side in (numbers[across], heads[across])
+        ]
+        return list(zip(*sides, strict=True))
+
+    def is_due(self, changes: int) -> bool:
+        """Note a batch's changes, and say whether a revision is to follow."""
+        self._progress.changes += changes
+        share = 0.25 if self._progress.size < SMALL_STATE else 0.6
+        return self._progress.changes > share * self._progress.size
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether a revision at the end of a stream would be worth its cost."""
+        share = 0.0 if self._progress.size < SMALL_STATE else 0.3
+        return self._progress.changes > share * self._progress.size
+
+    def revise(self, budget: int) -> None:
+        """Learn and revisit; again while records keep moving, if the budget covers it."""
+        engine, progress = self._engine, self._progress
+        cold = progress.changes > progress.size and progress.size < SMALL_STATE
+        for round_number in range(_COLD_ROUNDS if cold else 1):
+            if (
+                round_number == 0
+                and len(engine.catalog.sources) > 1
+                and progress.size < SMALL_STATE
+            ):
+                self.follow_schema(self.backlog[:0], with_matches=True)
+            fell = engine.recount()
+            if engine.settings.ftrl.learn:
+                train(engine)
+            self.backlog = np.union1d(self.backlog, self._worth_revisiting(fell))
+            entities = engine.sampler.entities
+            self.revisit(budget)
+            moved = abs(engine.sampler.entities - entities) / max(engine.records.count, 1)
+            if len(self.backlog) or (round_number > 0 and moved < _STILL_MOVING):
+                break
+        progress.size, progress.changes = engine.records.count, 0
+
+    def _worth_revisiting(self, fell: Array) -> Array:
+        numbers, state = self._engine.records.numbers(), self._engine.sampler.state
+        if len(numbers) <= SMALL_STATE:
+            return numbers
+        joined = fell[state.clusters["size"][state.nodes["cluster"][fell]] > 1]
+        return np.union1d(numbers[state.nodes["confidence"][numbers] < _DOUBTFUL], joined)
+
+    def revisit(self, budget: int) -> None:
+        if len(self.backlog):
+            count = max(budget, _LEAST_REVISITS)
+            numbers, self.backlog = self.backlog[:count], self.backlog[count:]
+            self._engine.place(numbers[self._engine.records.live[numbers]])
+
+    def save(self) -> None:
+        self._progress.backlog_from = int(self.backlog[0]) if len(self.backlog) else None
+        encoded = msgspec.json.encode(self._progress)
+        if encoded != self._stored and (self._progress.size or self._progress.changes):
+            self._engine.store.put(REVISION_KEY, encoded)
+            self._stored = encoded

@@ -1,0 +1,143 @@
+"""From a record's source and id to its number, and back."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from stream_er.kernels import Array, grown, inner, kernel, mix
+from stream_er.match.keytable import ENTRY, home, with_room
+from stream_er.match.lexicon import hash_bytes
+from stream_er.records import ROW
+
+NAME = np.dtype([("start", "i8"), ("length", "i4"), ("source", "i4")])
+_BYTES_USED, _KEYS_USED, _TAKEN = range(3)
+
+
+class Keys(NamedTuple):
+    table: Array
+    names: Array  # for each record number
+    ids: Array
+    used: Array
+
+
+class Scan(NamedTuple):
+    """What one pass over a block of rows finds."""
+
+    numbers: Array  # -1 for the delete of an unknown record
+    deletes: Array
+    filled: Array  # for each field, how many rows have a value
+    examples: Array  # for each field, the first rows that have a value
+
+
+@inner
+def _slot_of(keys: Keys, source: int, data: Array, start: int, end: int) -> tuple[int, int]:
+    table, key = keys.table, mix(hash_bytes(data, start, end), source)
+    slot = home(table, key)
+    while table[slot].key:
+        if table[slot].key == key:
+            name = keys.names[table[slot].head]
+            same = name.source == source and name.length == end - start
+            for i in range(end - start if same else 0):
+                same &= keys.ids[name.start + i] == data[start + i]
+            if same:
+                break
+        slot = slot + 1 if slot + 1 < len(table) else 0
+    return slot, key
+
+
+@kernel
+def _scan(keys: Keys, source: int, data: Array, spare: Array, out: Scan) -> None:
+    """Look up each row's id. A new one that is not a delete takes the next of `spare`."""
+    position = keys.used[_TAKEN] = 0
+    for row in range(len(out.numbers)):
+        start, end, field = position, -1, -1
+        while data[position] != 0xFD:
+            if data[position] == 0xFF:
+                end, field = position if end < 0 else end, field + 1
+                if data[position + 1] < 0xFD and field < len(out.filled):
+                    if out.filled[field] < out.examples.shape[1]:
+                        out.examples[field, out.filled[field]] = row
+                    out.filled[field] += 1
+            position += 1
+        out.deletes[row], end, position = end < 0, position if end < 0 else end, position + 1
+        slot, key = _slot_of(keys, source, data, start, end)
+        entry = keys.table[slot]
+        if entry.key == 0 and not out.deletes[row]:
+            entry.key, entry.head = key, spare[keys.used[_TAKEN]]
+            name = keys.names[entry.head]
+            name.start, name.length, name.source = keys.used[_BYTES_USED], end - start, source
+            for i in range(end - start):
+                keys.ids[name.start + i] = data[start + i]
+            keys.used[_BYTES_USED] += end - start
+            keys.used[_KEYS_USED] += 1
+            keys.used[_TAKEN] += 1
+        out.numbers[row] = entry.head if entry.key else -1
+
+
+@kernel
+def _copy_ids(keys: Keys, numbers: Array, out: Array) -> None:
+    at = 0
+    for number in numbers:
+        name = keys.names[number]
+        for i in range(name.length):
+            out[at + i] = keys.ids[name.start + i]
+        at += name.length
+
+
+class Directory:
+    """A deleted record keeps its number until the state is next loaded; then the number is free."""
+
+    EXAMPLES = 48
+
+    def __init__(self, size: int = 0, free: Array | None = None) -> None:
+        names, ids = np.zeros(size + 1, NAME), np.zeros(1024, np.uint8)
+        self._keys = Keys(np.zeros(2 * size + 64, ENTRY), names, ids, np.zeros(3, np.int64))
+        self._free = np.zeros(0, np.int32) if free is None else free
+        self.size = size  # one more than the highest number
+
+    def scan(self, source: int, data: bytes, fields: int, numbers: Array | None = None) -> Scan:
+        """Number the rows. New records take `numbers` if given, as when a state is loaded."""
+        rows, (table, names, ids, used) = data.count(ROW), self._keys
+        fresh = np.arange(self.size, self.size + rows, dtype=np.int32)
+        spare = np.concatenate([self._free[:rows], fresh]) if numbers is None else numbers
+        self._keys = Keys(
+            with_room(table, used[_KEYS_USED] + rows + 1),
+            grown(names, self.size + rows),
+            grown(ids, used[_BYTES_USED] + len(data)),
+            used,
+        )
+        found = self._look_up(source, data, rows, fields, spare)
+        if numbers is None:
+            self.size += max(int(used[_TAKEN]) - len(self._free), 0)
+            self._free = self._free[used[_TAKEN] :]
+        return found
+
+    def _look_up(self, source: int, data: bytes, rows: int, fields: int, spare: Array) -> Scan:
+        examples = np.zeros((fields, self.EXAMPLES), np.int32)
+        found = Scan(
+            np.zeros(rows, np.int32), np.zeros(rows, bool), np.zeros(fields, int), examples
+        )
+        _scan(self._keys, source, np.frombuffer(data, np.uint8), spare, found)
+        return found
+
+    def find(self, source: int, record_id: str) -> int:
+        """The record's number, or -1."""
+        # A bare id is looked up and never added. What is not Unicode is no record's id.
+        bare = record_id.encode(errors="surrogatepass") + ROW
+        return int(self._look_up(source, bare, 1, 0, self._free).numbers[0])
+
+    def sources(self, numbers: Array) -> Array:
+        return self._keys.names["source"][numbers]
+
+    def packed_ids(self, numbers: Array) -> tuple[Array, Array]:
+        """The ids end to end, and their offsets."""
+        offsets = np.zeros(len(numbers) + 1, np.int32)
+        np.cumsum(self._keys.names["length"][numbers], out=offsets[1:])
+        data = np.zeros(offsets[-1], np.uint8)
+        _copy_ids(self._keys, numbers, data)
+        return data, offsets
+
+    def ids(self, numbers: Array) -> list[str]:
+        packed, offsets = self.packed_ids(numbers)
+        data, ends = packed.tobytes(), offsets.tolist()
+        return [data[start:end].decode() for start, end in zip(ends, ends[1:], strict=False)]

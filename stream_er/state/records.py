@@ -1,0 +1,122 @@
+"""The stored records: their keys in memory, their values on disk."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from stream_er.kernels import Array, grown
+from stream_er.records import CELL, ROW, Fields, Key, Rows, unpack
+from stream_er.schema.catalog import Catalog
+from stream_er.state.directory import Directory
+from stream_er.state.pages import read_rows, write_rows
+from stream_er.state.store import Store
+
+_LOAD_ROWS = 1 << 16
+
+
+class Block(NamedTuple):
+    """Rows of one source to encode. A negative number marks a row to skip."""
+
+    source: int
+    data: bytes
+    numbers: Array
+
+
+class Written(NamedTuple):
+    block: Block
+    removed: Array
+    examples: Array  # records that show each of the block's fields
+    counts: dict[str, int]
+
+
+class RecordTable:
+    def __init__(self, store: Store, catalog: Catalog, placements: Array) -> None:
+        self._store, self._catalog = store, catalog
+        self.live = placements["entity"] != 0
+        self.times = placements["time"].copy()
+        size = int(np.flatnonzero(self.live).max(initial=-1)) + 1
+        self.directory = Directory(size, np.flatnonzero(~self.live[:size]).astype(np.int32))
+        self.count = int(self.live.sum())
+
+    def numbers(self) -> Array:
+        return np.flatnonzero(self.live).astype(np.int32)
+
+    def blocks(self, sources: Array | None = None) -> Iterator[Block]:
+        """Every stored row. Given each record's source, as on loading, it fills the directory."""
+        everything = self.numbers()
+        for start in range(0, len(everything), _LOAD_ROWS):
+            chunk = everything[start : start + _LOAD_ROWS]
+            origins = self.directory.sources(chunk) if sources is None else sources[chunk]
+            for source in np.unique(origins).tolist():
+                numbers = chunk[origins == source]
+                data = ROW.join([*read_rows(self._store, numbers), b""])
+                if sources is not None:
+                    self.directory.scan(source, data, 0, numbers)
+                yield Block(source, data, numbers)
+
+    def write(self, changes: Rows) -> Written:
+        """Store a block. Of several changes to one record the last counts."""
+        source, data = self._catalog.admit(changes)
+        first_unused = self.directory.size
+        found = self.directory.scan(source, data, len(self._catalog.sources[source].fields))
+        self._catalog.count_values(source, found.filled)
+        self.live = grown(self.live, self.directory.size + 1)
+        self.times = grown(self.times, self.directory.size + 1)
+        numbers, rows = found.numbers, data.split(ROW)[:-1]
+        times = np.full(len(rows), np.nan) if changes.times is None else changes.times
+        counts = numbers >= 0
+        if not (numbers[1:] > numbers[:-1]).all():
+            last = len(numbers) - 1 - np.unique(numbers[::-1], return_index=True)[1]
+            counts &= np.isin(np.arange(len(numbers)), last)
+        held = counts & self.live[numbers]
+        same = self._unchanged(np.flatnonzero(held & ~found.deletes), numbers, rows, times)
+        put, removed = counts & ~found.deletes & ~same, held & found.deletes
+        if (changed := put | removed).any():
+            if not put.all():
+                rows = [rows[k] if put[k] else b"" for k in np.flatnonzero(changed).tolist()]
+            write_rows(self._store, numbers[changed], rows, first_unused)
+        self.live[numbers[changed]], self.times[numbers[put]] = put[changed], times[put]
+        tally = {
+            "added": int((put & ~held).sum()),
+            "replaced": int((put & held).sum()),
+            "unchanged": int(same.sum()),
+            "removed": int(removed.sum()),
+            "missing": int((found.deletes & ((numbers < 0) | (counts & ~held))).sum()),
+        }
+        self.count += tally["added"] - tally["removed"]
+        block = Block(source, data, np.where(put, numbers, np.int32(-1)))
+        return Written(block, numbers[removed], numbers[found.examples.ravel()], tally)
+
+    def _unchanged(self, places: Array, numbers: Array, rows: list[bytes], times: Array) -> Array:
+        same = np.zeros(len(rows), bool)
+        if len(places):
+            pairs = zip(places.tolist(), read_rows(self._store, numbers[places]), strict=True)
+            same[places] = [rows[k].rstrip(CELL) == stored.rstrip(CELL) for k, stored in pairs]
+            before, now = self.times[numbers[places]], times[places]
+            same[places] &= (before == now) | (np.isnan(before) & np.isnan(now))
+        return same
+
+    def find(self, key: Key) -> int:
+        """The record's number, or -1."""
+        source = self._catalog.numbers.get(key.source)
+        number = -1 if source is None else self.directory.find(source, key.id)
+        return number if number >= 0 and self.live[number] else -1
+
+    def source_names(self, numbers: Array) -> list[str]:
+        sources = self._catalog.sources
+        return [sources[source].name for source in self.directory.sources(numbers).tolist()]
+
+    def keys(self, numbers: Array) -> list[str]:
+        """Each record as `SOURCE/ID`."""
+        pairs = zip(self.source_names(numbers), self.directory.ids(numbers), strict=True)
+        return [f"{source}/{record_id}" for source, record_id in pairs]
+
+    def rows(self, numbers: Array) -> list[bytes]:
+        return read_rows(self._store, numbers)
+
+    def fields(self, numbers: Array) -> list[Fields]:
+        sources = self.directory.sources(numbers).tolist()
+        names = {source: self._catalog.sources[source].names for source in set(sources)}
+        pairs = zip(self.rows(numbers), sources, strict=True)
+        return [unpack(row, names[source])[1] for row, source in pairs]
