@@ -7,3 +7,4 @@ MAX_FIELDS = 1000
 TOO_LARGE = f"the record is larger than the limit of {MAX_RECORD_BYTES >> 20} MiB"
 TOO_DEEP = f"the record is nested deeper than the limit of {MAX_DEPTH} levels"
 TOO_WIDE = f"the record has more fields than the limit of {MAX_FIELDS}"
+TOO_MANY_NAMES = f"the record would take its file past the limit of {MAX_FIELDS} different fields"

@@ -23,6 +23,11 @@ def find_field(wanted: str, names: Collection[str]) -> str | None:
     return next((name for name in names if fold_name(name) == folded), None)
 
 
+def find_id_field(wanted: str | None, names: Collection[str]) -> str | None:
+    """By default `id`, which in XML may be an attribute."""
+    return find_field(wanted or "id", names) or find_field(f"@{wanted or 'id'}", names)
+
+
 @lru_cache(maxsize=4096)
 def fold_name(name: str) -> str:
     return "_".join(name.casefold().replace("-", " ").split())

@@ -9,7 +9,7 @@ import msgspec
 
 from stream_er.errors import InputError
 from stream_er.ingest import limits
-from stream_er.ingest.names import find_field
+from stream_er.ingest.names import find_field, find_id_field
 from stream_er.ingest.times import parse_time
 from stream_er.records import Fields
 
@@ -69,14 +69,14 @@ def parse_json(data: bytes) -> Any:
         raise InputError(limits.TOO_DEEP) from None
 
 
-def unwrap(value: Any) -> tuple[Mapping[str, Any], bool]:
-    """The row that an object stands for, and whether it is a Debezium delete."""
+def unwrap(value: Any) -> tuple[Mapping[str, Any], bool | None]:
+    """The row that an object stands for and, if it is a Debezium event, whether it deletes."""
     if not isinstance(value, dict | Mapping):
         raise InputError('a record must be an object of fields, as in {"name": "Ada"}')
     if len(value) == 2 and "schema" in value and isinstance(value.get("payload"), dict):
         value = value["payload"]  # Kafka Connect's envelope
     if "op" not in value or "source" not in value or not ("after" in value or "before" in value):
-        return value, False
+        return value, None
     operation = value["op"]
     if operation not in ("c", "r", "u", "d"):
         raise InputError(f"the change event {operation!r} is not an insert, update or delete")
@@ -90,7 +90,7 @@ def unwrap(value: Any) -> tuple[Mapping[str, Any], bool]:
 
 
 def take_id(fields: Fields, id_field: str | None) -> str | None:
-    name = find_field(id_field or "id", fields)
+    name = find_id_field(id_field, fields)
     if name is None:
         return None
     record_id = fields.pop(name)
