@@ -5,7 +5,6 @@ next source, which then joins the examples. There is nothing to cross-validate o
 learners' weights are fixed, and records that already match are the check on them.
 """
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -14,6 +13,7 @@ import numpy as np
 
 from stream_er.config import KindName
 from stream_er.records import Fields, Value
+from stream_er.schema.kinds import is_anonymous
 from stream_er.schema.lsd.constraints import assign
 from stream_er.schema.lsd.distribution import DistributionLearner
 from stream_er.schema.lsd.learner import Examples, FieldSample, Learner, Scores
@@ -34,8 +34,6 @@ CLEARLY_BETTER = 0.7  # by this much, the values' evidence overrules equal names
 SLIGHTLY_BETTER = 0.03  # and by this much, equal placeholders such as `c1`
 MATCHES_USED = 100
 MATCHES_FOR_HALF_TRUST = 4
-
-_PLACEHOLDER = re.compile(r"([a-z]|col|column|field|var|attr|attribute|unnamed)?\d+")
 
 
 class Column(NamedTuple):
@@ -101,11 +99,11 @@ def _choose(
     rival = np.minimum(evidence.max(axis=1)[:, None], evidence.max(axis=0)[None])
     upheld = same_name & (rival - evidence < np.where(named, CLEARLY_BETTER, SLIGHTLY_BETTER))
     scores = evidence + by_name * (named & ~same_name) + upheld * np.where(named, DECISIVE, ENOUGH)
-    return assign(scores, range(len(members)), ENOUGH)
+    return assign(scores, floor=ENOUGH)
 
 
 def _is_named(column: Column) -> bool:
-    return not _PLACEHOLDER.fullmatch(_spelling(column))
+    return not is_anonymous(column.field)
 
 
 def _sample(column: Column) -> FieldSample:

@@ -3,16 +3,18 @@
 from pathlib import Path
 
 from stream_er.errors import InputError
+from stream_er.ingest.small_tables import read_columns
 
 Mapping = dict[tuple[str, str], str]
 
 
 def read_mapping(path: Path) -> Mapping:
     """An empty label says that the field has none."""
-    import csv
-
-    with path.open(newline="", encoding="utf-8-sig") as file:
-        try:
-            return {(r["source"], r["field"]): r["label"] for r in csv.DictReader(file)}
-        except KeyError as error:
-            raise InputError(f"{path} needs the columns source, field and label") from error
+    mapping: Mapping = {}
+    for where, cells in read_columns(path, ("source", "field", "label"), may_be_absent=("label",)):
+        source, field, label = (cell.strip() for cell in cells)
+        if not source or not field:
+            raise InputError(f"{where}: a row needs both a source and a field")
+        if mapping.setdefault((source, field), label) != label:
+            raise InputError(f"{where}: {source}/{field} has the label {mapping[source, field]!r}")
+    return mapping

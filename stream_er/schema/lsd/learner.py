@@ -1,6 +1,6 @@
 """What a base learner sees and says."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -31,6 +31,15 @@ class Learner(Protocol):
 
     def predict(self, fields: Sequence[FieldSample]) -> Scores:
         """How well each label suits each field. A row need not add up to 1."""
+
+
+def samples_of(source: str, values: Mapping[str, Sequence[str]]) -> list[FieldSample]:
+    """From each field's values, in the order in which the source has its fields."""
+    names = ["", *values, ""]
+    return [
+        FieldSample(source, name, tuple(values[name]), names[place], names[place + 2])
+        for place, name in enumerate(values)
+    ]
 
 
 def spread(values: Sequence[str], most: int) -> Sequence[str]:

@@ -8,6 +8,7 @@ from stream_er.schema.lsd.learner import Examples, FieldSample, Scores, combine,
 from stream_er.schema.lsd.words import tokens
 
 VALUES_PER_FIELD = 100
+SMALLEST_CHANCE = 0.01
 BACKGROUND_SHARE = 0.2  # of a label's words are taken to come from all labels alike
 
 
@@ -38,7 +39,9 @@ class NaiveBayes:
         samples = [spread(field.values, VALUES_PER_FIELD) for field in fields]
         posteriors = [self._posterior(value) for sample in samples for value in sample]
         by_value = np.array(posteriors).reshape(-1, len(self._taught))
-        return combine(by_value, [len(sample) for sample in samples])
+        chances = combine(by_value, [len(sample) for sample in samples])
+        # The stack adds scores in the exponent, where a probability belongs as its logarithm.
+        return np.log1p(chances / SMALLEST_CHANCE) / np.log1p(1 / SMALLEST_CHANCE)
 
     def _posterior(self, value: str) -> Scores:
         known = [self._vocabulary[term] for term in _terms(value) if term in self._vocabulary]

@@ -11,7 +11,9 @@ from stream_er.schema.lsd.learner import Examples, FieldSample
 from stream_er.schema.lsd.tfidf import Bag, NearestField
 from stream_er.schema.lsd.words import name_words
 
+LONGEST_WORD = 30
 PARENT_WEIGHT = 0.3  # `agent.phone` is more a phone than an agent
+SHORTEST_PART = 3
 TRIGRAM_WEIGHT = 0.5  # for run-together, shortened and misspelt names
 
 
@@ -23,14 +25,14 @@ class NameMatcher(NearestField):
         self._meaning = {word.lower(): group[0].lower() for group in groups for word in group}
 
     def fit(self, examples: Examples) -> None:
-        # A label's own name is one more example of it.
-        named = [FieldSample("", label, ()) for label in examples.labels]
+        # A label's own name is one more example of it. The spaces keep all of its path in full.
+        named = [FieldSample("", label.replace(".", " "), ()) for label in examples.labels]
         targets = np.concatenate([examples.targets, np.arange(len(named))])
         super().fit(Examples([*examples.fields, *named], targets, examples.labels))
 
     def describe(self, field: FieldSample) -> Bag:
         parents, _, leaf = field.field.rpartition(".")
-        words = name_words(leaf)
+        words = [part for word in name_words(leaf) for part in self._split(word)]
         bag: dict[str, float] = defaultdict(float)
         letters = f"^{''.join(words)}$"
         terms = [(letters[i : i + 3], TRIGRAM_WEIGHT) for i in range(len(letters) - 2)]
@@ -39,6 +41,16 @@ class NameMatcher(NearestField):
         for term, weight in terms:
             bag[term] += weight
         return bag
+
+    def _split(self, word: str) -> list[str]:
+        """`phonenumber` is two words, if one of them is known."""
+        if len(word) <= LONGEST_WORD and not {word, word.removesuffix("s")} & self._meaning.keys():
+            for size in range(len(word) - SHORTEST_PART, SHORTEST_PART, -1):
+                if word[:size] in self._meaning:
+                    return [word[:size], *self._split(word[size:])]
+                if word[-size:] in self._meaning:
+                    return [*self._split(word[:-size]), word[-size:]]
+        return [word]
 
     def _mean(self, word: str) -> str:
         singular = word.removesuffix("s") or word

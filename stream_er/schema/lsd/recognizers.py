@@ -13,6 +13,7 @@ VALUES_PER_FIELD = 50
 
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _CURRENCY = r"([$€£¥]|usd|eur|gbp)"
+_IMAGE = r".+\.(jpe?g|png|gif|tiff?|webp)\b.*"
 PATTERNS = {
     "phone": r"(?!\d{4}-\d\d(-\d\d|\d\d)$)\+?\(?\d[\d ().-]{7,18}\d",
     "email": r"[^@\s]+@[^@\s]+\.\w+",
@@ -20,8 +21,8 @@ PATTERNS = {
     "year": r"(1\d|20)\d\d",
     "postcode": r"\d{5}(-\d{4})?|[a-z]{1,2}\d[a-z\d]? ?\d[a-z]{2}|[a-z]\d[a-z] ?\d[a-z]\d",
     "price": rf"{_CURRENCY} ?[\d.,]+|[\d.,]+ ?{_CURRENCY}|\d+[.,]\d\d",
-    "link": r"(https?://|www\.)\S+",
-    "image": r".+\.(jpe?g|png|gif|tiff?|webp)",
+    "link": rf"(?!{_IMAGE})(https?://|www\.)\S+",
+    "image": _IMAGE,
 }
 _COMPILED = [re.compile(pattern) for pattern in PATTERNS.values()]
 

@@ -10,6 +10,7 @@ from stream_er.schema.lsd.words import shape
 
 VALUES_PER_FIELD = 60
 LEADING_TOKENS = 12
+ENDING_CHARACTERS = 40
 
 
 class FormatLearner(NearestField):
@@ -18,6 +19,7 @@ class FormatLearner(NearestField):
     def describe(self, field: FieldSample) -> Bag:
         counts: Counter[str] = Counter()
         for value in spread(field.values, VALUES_PER_FIELD):
-            parts = ("^", *shape(value), "$")[:LEADING_TOKENS]
-            counts.update(dict.fromkeys([*parts[1:-1], *map(" ".join, pairwise(parts))], 1))
-        return {term: math.sqrt(count) for term, count in counts.items()}
+            parts = ("^", *shape(value))[:LEADING_TOKENS]
+            ending = " ".join([*shape(value[-ENDING_CHARACTERS:])[-2:], "$"])
+            counts.update({*parts[1:], *map(" ".join, pairwise(parts)), ending})
+        return {term: math.sqrt(count) for term, count in sorted(counts.items())}
