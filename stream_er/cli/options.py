@@ -66,7 +66,6 @@ def settings_options(function: Command) -> Command:
         **others: Any,
     ) -> Any:
         from stream_er.config_file import load_settings, with_labels
-        from stream_er.schema.mapping_file import read_mapping
 
         settings = load_settings(
             config,
@@ -77,6 +76,8 @@ def settings_options(function: Command) -> Command:
             batch_size=batch_size,
         )
         if mapping:
+            from stream_er.schema.mapping_file import read_mapping
+
             settings = with_labels(settings, read_mapping(mapping))
         return function(*arguments, settings=settings, **others)
 

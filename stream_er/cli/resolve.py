@@ -1,0 +1,95 @@
+"""`stream-er resolve`"""
+
+import sys
+import time
+from collections import Counter
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from stream_er.cli.file_options import file_options
+from stream_er.cli.options import READABLE_FILE, WRITABLE_FILE, settings_options
+from stream_er.ingest.files import InputFile
+
+if TYPE_CHECKING:
+    from stream_er.config import Settings
+
+
+@click.command()
+@click.option(
+    "--out",
+    type=WRITABLE_FILE,
+    help="Where the result goes: .csv, .tsv, .jsonl, .parquet, .nt or .ttl (owl:sameAs), "
+    ".rdf or .xml (an OAEI alignment). Default: CSV on standard output.",
+)
+@click.option(
+    "--state",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Keep the state in this folder, so that a later run continues from it.",
+)
+@click.option("--with-fields", is_flag=True, help="Put each record's own fields beside its entity.")
+@click.option("--feedback", type=READABLE_FILE, help="Judgements, in the columns a, b and same.")
+@click.option("--updates", is_flag=True, help="A later row replaces an earlier one of the same id.")
+@click.option("--quiet", "-q", is_flag=True, help="Show no progress and no summary.")
+@settings_options
+@file_options(stdin_unless="feedback")
+def command(
+    files: list[InputFile],
+    settings: "Settings",
+    out: Path | None,
+    state: Path | None,
+    with_fields: bool,
+    feedback: Path | None,
+    updates: bool,
+    quiet: bool,
+) -> None:
+    """Resolve the records of files into entities.
+
+    Reads CSV, TSV, JSON, JSON Lines, Parquet, Excel, XML and RDF, also gzipped. With - or no
+    FILE it reads standard input. Bad rows are reported, and the others are resolved.
+    """
+    began = time.perf_counter()
+    from stream_er.cli.console import Console
+    from stream_er.cli.summary import describe_run
+    from stream_er.ingest.batching import ReadAhead
+    from stream_er.ingest.feed import Feed
+    from stream_er.ingest.judgements import read_judgements
+    from stream_er.output.assignments import write_assignments
+    from stream_er.output.destination import LINK_FORMATS, TABLE_FORMATS, destination
+    from stream_er.resolver import Resolver
+
+    target = destination(out, TABLE_FORMATS | LINK_FORMATS, [feedback, *(f.path for f in files)])
+    judgements = read_judgements(feedback) if feedback else []
+    console = Console(quiet)
+    feed = Feed(files, settings, console.reject, allow_updates=updates, durable=bool(state))
+    counts: Counter[str] = Counter()
+    with (
+        closing(console),
+        closing(ReadAhead(feed.batches())) as batches,
+        Resolver(state, settings) as resolver,
+    ):
+        console.start(files)
+        for blocks in batches:
+            feed.claim(resolver.store, blocks)
+            console.warn_of_compiling()
+            changes = resolver.apply(blocks)
+            counts.update(changes.counts)
+            console.advance(sum(map(len, blocks)), feed.accepted.total())
+        if judgements:
+            changes = resolver.apply([], judgements)
+            counts.update(changes.counts, judged=len(judgements) - len(changes.refused))
+            for (a, b, _), reason in changes.refused:
+                console.reject(f"{feedback}: the judgement of {a} and {b} is refused: {reason}")
+        counts.update(resolver.settle().counts)
+        console.close()
+        if console.rejected and not len(resolver):
+            raise click.ClickException("no record could be read")
+        counts["escaped"] = write_assignments(target, resolver, with_fields)
+        for line in describe_run(resolver, feed, counts, time.perf_counter() - began):
+            console.say(line)
+    if console.rejected:
+        rows = "row was" if console.rejected == 1 else "rows were"
+        click.echo(f"{console.rejected:,} {rows} rejected; the rest is resolved.", err=True)
+        sys.exit(1)

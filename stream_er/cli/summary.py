@@ -1,0 +1,82 @@
+"""The closing summary of `resolve`."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from stream_er.ingest.feed import Feed
+    from stream_er.resolver import Resolver
+
+MOST_FIELDS_SHOWN = 30
+
+
+def describe_run(
+    resolver: "Resolver", feed: "Feed", counts: Counter[str], seconds: float
+) -> Iterator[str]:
+    state = resolver.summary()
+    yield (
+        f"{_count(state['records'], 'record', 'records')} in "
+        f"{_count(state['entities'], 'entity', 'entities')}"
+        f" (the largest has {state['largest']:,}), {seconds:.1f} s"
+    )
+    yield from _tally("records", counts, ("added", "replaced", "unchanged", "removed", "missing"))
+    yield from _tally("entities", counts, ("created", "updated", "merged", "split", "deleted"))
+    if counts["judged"]:
+        yield f"  {'feedback':9} {_count(counts['judged'], 'judgement', 'judgements')} taken"
+    yield from _fields(state["fields"])
+    for file in feed.files:
+        empty = not feed.accepted[file.source] and not feed.rejected[file.source]
+        for note in file.notes + ["it has no records"] * empty:
+            yield f"Note: {file}: {note}."
+    yield from _unused_settings(resolver, state["fields"])
+    if counts["escaped"]:
+        yield describe_escapes(counts["escaped"])
+
+
+def describe_escapes(count: int) -> str:
+    return (
+        f"Note: escaped {_count(count, 'cell', 'cells')} with an apostrophe, so that no "
+        "spreadsheet runs a formula. JSON Lines and Parquet keep every value unchanged."
+    )
+
+
+def _count(number: int, one: str, many: str) -> str:
+    return f"{number:,} {one if number == 1 else many}"
+
+
+def _tally(title: str, counts: Counter[str], names: Sequence[str]) -> Iterator[str]:
+    if parts := [f"{counts[name]:,} {name}" for name in names if counts[name]]:
+        yield f"  {title:9} {', '.join(parts)}"
+
+
+def _fields(fields: list[dict[str, Any]]) -> Iterator[str]:
+    """A line for each label: its kind and, if there are several sources, which fields have it."""
+    by_label = defaultdict(list)
+    for field in fields:
+        by_label[field["label"]].append(field)
+    sources = {field["source"] for field in fields}
+    shown = list(by_label.items())[:MOST_FIELDS_SHOWN]
+    kinds = ["/".join(dict.fromkeys(field["kind"] for field in group)) for _, group in shown]
+    if shown:
+        yield "Fields"
+    label_width = min(30, max((len(label) for label, _ in shown), default=0))
+    for (label, group), kind in zip(shown, kinds, strict=True):
+        holders = ", ".join(f"{field['source']}/{field['field']}" for field in group)
+        if len(group) >= len(sources) and all(field["field"] == label for field in group):
+            holders = "in every source" * (len(sources) > 1)
+        yield f"  {label:{label_width}}  {kind:{max(map(len, kinds))}}  {holders}".rstrip()
+    if len(by_label) > len(shown):
+        yield f"  and {len(by_label) - len(shown):,} more; `stream-er settings` prints them all"
+
+
+def _unused_settings(resolver: "Resolver", fields: list[dict[str, Any]]) -> Iterator[str]:
+    """A name that matches nothing may be meant for a later file, or may be misspelt."""
+    sources = {field["source"] for field in fields}
+    names = {n for field in fields for n in (field["field"], f"{field['source']}/{field['field']}")}
+    settings = resolver.settings
+    for source in sorted(set(settings.duplicate_free) - sources - {"all"}):
+        yield f"Note: --duplicate-free names {source!r}, and there is no such source."
+    if unused := sorted(set(settings.fields) - names):
+        listed = ", ".join(unused[:5]) + ", ..." * (len(unused) > 5)
+        yield f"Note: the settings or the mapping name fields that no record has: {listed}."
