@@ -2,6 +2,7 @@
 
 import tomllib
 from collections.abc import Iterable, Mapping
+from copy import deepcopy
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
@@ -18,10 +19,13 @@ Tree = dict[str, Any]
 
 
 def load_settings(
-    path: Path | None = None, overrides: Iterable[str] = (), **options: Any
+    path: Path | None = None,
+    overrides: Iterable[str] = (),
+    base: Tree | None = None,
+    **options: Any,
 ) -> Settings:
-    """Each beats the one before: the file, `KEY=VALUE` overrides, options that are not None."""
-    tree = _read(path) if path else {}
+    """Each beats the one before: the file (or else `base`), `KEY=VALUE` overrides, options."""
+    tree = _read(path) if path else deepcopy(base or {})
     for override in overrides:
         _override(tree, override)
     return settings_from(tree | {key: value for key, value in options.items() if value is not None})
@@ -37,19 +41,34 @@ def settings_from(tree: Tree) -> Settings:
 
 
 def with_labels(settings: Settings, labels: Mapping[tuple[str, str], str]) -> Settings:
-    """Add a mapping of (source, field) to label. A label that is already set stays."""
+    """Add a mapping of (source, field) to label. An empty label leaves the field to inference."""
     fields = dict(settings.fields)
     for (source, field), label in labels.items():
         key = f"{source}/{field}"
         known = fields.get(key) or fields.get(field) or FieldSettings()
-        if label and not (key in fields and known.label):
-            fields[key] = replace(known, label=label)
+        if label or key in fields:
+            fields[key] = replace(known, label=label or None)
     return replace(settings, fields=fields)
 
 
 def to_toml(settings: Settings) -> str:
+    return tomli_w.dumps(to_tree(settings))
+
+
+def to_tree(settings: Settings) -> Tree:
     """The Kafka client's settings are left out, because they may hold secrets."""
-    return tomli_w.dumps(_without_unset(msgspec.to_builtins(replace(settings, kafka={}))))
+    return _without_unset(msgspec.to_builtins(replace(settings, kafka={})))
+
+
+def changed_from_defaults(tree: Tree, defaults: Tree | None = None) -> Tree:
+    defaults = to_tree(Settings()) if defaults is None else defaults
+    return {
+        key: changed_from_defaults(value, defaults.get(key, {}))
+        if isinstance(value, dict)
+        else value
+        for key, value in tree.items()
+        if value != defaults.get(key)
+    }
 
 
 def _without_unset(tree: Tree) -> Tree:
@@ -95,7 +114,8 @@ def _parse_value(text: str, expected: inspect.Type) -> Any:
     if any(isinstance(choice, inspect.StrType | inspect.LiteralType) for choice in choices):
         return text
     if isinstance(expected, inspect.VarTupleType) and not text.startswith("["):
-        return [_parse_value(item.strip(), _bare(expected.item_type)) for item in text.split(",")]
+        items = filter(None, map(str.strip, text.split(",")))
+        return [_parse_value(item, _bare(expected.item_type)) for item in items]
     try:
         return tomllib.loads(f"value = {text}")["value"]
     except tomllib.TOMLDecodeError:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from stream_er.cli.options import WRITABLE_FILE, existing_state_option, settings_options
+from stream_er.cli.state import open_resolver
 from stream_er.errors import InputError
 
 if TYPE_CHECKING:
@@ -34,7 +35,6 @@ def command(state: Path, out: Path | None, as_of: str | None, settings: "Setting
     from stream_er.ingest.times import parse_time
     from stream_er.output.destination import destination
     from stream_er.output.tabular import write_objects
-    from stream_er.resolver import Resolver
 
     target = destination(out)
     try:
@@ -44,13 +44,14 @@ def command(state: Path, out: Path | None, as_of: str | None, settings: "Setting
     except InputError as error:
         raise click.BadParameter(str(error), param_hint="--as-of") from error
 
-    with Resolver(state, settings) as resolver:
+    with open_resolver(state, settings) as resolver:
 
         def entities() -> Iterator[Mapping[str, Any]]:
-            # An entity of which nothing was known yet did not exist then.
-            return (e for e in resolver.entities(moment) if e["fields"] or moment is None)
+            for entity in resolver.entities(moment):
+                if entity["fields"] or moment is None:  # else it did not exist yet
+                    yield entity if target.format == "jsonl" else entity | {"entity": entity["id"]}
 
-        leading = pa.schema({"id": pa.string(), "size": pa.int64()})
+        leading = pa.schema({"entity": pa.string(), "size": pa.int64()})
         escaped = write_objects(target, entities, leading, _cells)
     if escaped:
         click.echo(describe_escapes(escaped), err=True)

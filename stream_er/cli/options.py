@@ -3,9 +3,12 @@
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
+
+if TYPE_CHECKING:
+    from stream_er.config import Settings
 
 Command = Callable[..., Any]
 
@@ -48,42 +51,43 @@ _SETTINGS_OPTIONS = [
         help="One setting, by its dotted key. Repeatable.",
     ),
 ]
+_SETTINGS_NAMES = frozenset(
+    ("id_field", "time_field", "duplicate_free", "batch_size", "mapping", "config", "overrides")
+)
 
 
 def settings_options(function: Command) -> Command:
     """Add the shared options to a command, which receives them as one `settings` argument."""
 
     @wraps(function)
-    def with_settings(
-        *arguments: Any,
-        id_field: str | None,
-        time_field: str | None,
-        duplicate_free: tuple[str, ...],
-        batch_size: int | None,
-        mapping: Path | None,
-        config: Path | None,
-        overrides: tuple[str, ...],
-        **others: Any,
-    ) -> Any:
-        from stream_er.config_file import load_settings, with_labels
-
-        settings = load_settings(
-            config,
-            overrides,
-            id=id_field,
-            time=time_field,
-            duplicate_free=duplicate_free or None,
-            batch_size=batch_size,
-        )
-        if mapping:
-            from stream_er.schema.mapping_file import read_mapping
-
-            settings = with_labels(settings, read_mapping(mapping))
-        return function(*arguments, settings=settings, **others)
+    def with_settings(*arguments: Any, **given: Any) -> Any:
+        others = {name: value for name, value in given.items() if name not in _SETTINGS_NAMES}
+        return function(*arguments, settings=settings_over({}), **others)
 
     for option in reversed(_SETTINGS_OPTIONS):
         with_settings = option(with_settings)
     return with_settings
+
+
+def settings_over(base: dict[str, Any]) -> "Settings":
+    """The running command's shared options, laid over `base` unless --config takes its place."""
+    from stream_er.config_file import load_settings, with_labels
+
+    given = click.get_current_context().params
+    settings = load_settings(
+        given["config"],
+        given["overrides"],
+        base,
+        id=given["id_field"],
+        time=given["time_field"],
+        duplicate_free=given["duplicate_free"] or None,
+        batch_size=given["batch_size"],
+    )
+    if given["mapping"]:
+        from stream_er.schema.mapping_file import read_mapping
+
+        settings = with_labels(settings, read_mapping(given["mapping"]))
+    return settings
 
 
 def _holding_a_state(_context: click.Context, _option: click.Parameter, folder: Path) -> Path:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from stream_er.cli.options import WRITABLE_FILE, existing_state_option, settings_options
+from stream_er.cli.state import open_resolver
 
 if TYPE_CHECKING:
     from stream_er.config import Settings
@@ -31,10 +32,9 @@ def command(state: Path, out: Path | None, limit: int, settings: "Settings") -> 
     from stream_er.cli.summary import describe_escapes
     from stream_er.output.destination import destination
     from stream_er.output.tabular import write_objects
-    from stream_er.resolver import Resolver
 
     target = destination(out)
-    with Resolver(state, settings) as resolver:
+    with open_resolver(state, settings) as resolver:
         rows = [
             {"a": pair["a"], "b": pair["b"], "same": None, "probability": pair["probability"]}
             | {f"{side}_fields": resolver.record(pair[side])["fields"] for side in "ab"}

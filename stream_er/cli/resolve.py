@@ -11,6 +11,7 @@ import click
 
 from stream_er.cli.file_options import file_options
 from stream_er.cli.options import READABLE_FILE, WRITABLE_FILE, settings_options
+from stream_er.cli.state import open_resolver, remember
 from stream_er.ingest.files import InputFile
 
 if TYPE_CHECKING:
@@ -58,25 +59,28 @@ def command(
     from stream_er.ingest.judgements import read_judgements
     from stream_er.output.assignments import write_assignments
     from stream_er.output.destination import LINK_FORMATS, TABLE_FORMATS, destination
-    from stream_er.resolver import Resolver
 
     target = destination(out, TABLE_FORMATS | LINK_FORMATS, [feedback, *(f.path for f in files)])
     judgements = read_judgements(feedback) if feedback else []
-    console = Console(quiet)
-    feed = Feed(files, settings, console.reject, allow_updates=updates, durable=bool(state))
     counts: Counter[str] = Counter()
-    with (
-        closing(console),
-        closing(ReadAhead(feed.batches())) as batches,
-        Resolver(state, settings) as resolver,
-    ):
+    with open_resolver(state, settings) as resolver, closing(Console(quiet)) as console:
+        remember(resolver.store, resolver.settings)
+        feed = Feed(
+            files,
+            resolver.settings,
+            console.reject,
+            allow_updates=updates,
+            durable=bool(state),
+            expect_times=bool(settings.time) and not len(resolver),
+        )
         console.start(files)
-        for blocks in batches:
-            feed.claim(resolver.store, blocks)
-            console.warn_of_compiling()
-            changes = resolver.apply(blocks)
-            counts.update(changes.counts)
-            console.advance(sum(map(len, blocks)), feed.accepted.total())
+        with closing(ReadAhead(feed.batches())) as batches:
+            for blocks in batches:
+                feed.claim(resolver.store, blocks)
+                console.warn_of_compiling()
+                changes = resolver.apply(blocks)
+                counts.update(changes.counts)
+                console.advance(sum(map(len, blocks)), feed.accepted.total())
         if judgements:
             changes = resolver.apply([], judgements)
             counts.update(changes.counts, judged=len(judgements) - len(changes.refused))

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from stream_er.cli.options import existing_state_option, settings_options
+from stream_er.cli.state import open_resolver
 
 if TYPE_CHECKING:
     from stream_er.config import Settings
@@ -20,7 +21,6 @@ def command(state: Path, settings: "Settings") -> None:
     Correct what is wrong, and hand the file to --config.
     """
     from stream_er.config_file import to_toml
-    from stream_er.resolver import Resolver
 
-    with Resolver(state, settings) as resolver:
+    with open_resolver(state, settings) as resolver:
         click.echo(to_toml(resolver.inferred()).encode(), nl=False)

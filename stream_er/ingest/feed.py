@@ -21,7 +21,9 @@ OWN_IDS = "ids"  # stands for the fingerprint of a source whose records have ids
 
 
 class Feed:
-    """`reject` hears of each bad row. `durable` says that the state outlives this run."""
+    """`reject` hears of each bad row. `durable` says that the state outlives this run, and
+    `expect_times` that one of these files must have the time field.
+    """
 
     def __init__(
         self,
@@ -31,13 +33,14 @@ class Feed:
         *,
         allow_updates: bool = False,
         durable: bool = False,
+        expect_times: bool = False,
     ) -> None:
         self.files, self._settings, self._reject = files, settings, reject
         self._allow_updates, self._durable = allow_updates, durable
         self.accepted: Counter[str] = Counter()  # by source
         self.rejected: Counter[str] = Counter()
         self._fingerprints: dict[str, str] = {}
-        self._has_times = False
+        self._awaiting_times = expect_times
 
     def batches(self) -> Iterator[list[Rows]]:
         parts = chain.from_iterable(map(self._parts, self.files))
@@ -92,9 +95,9 @@ class Feed:
     def _check_time(self, file: InputFile, packer: Packer, first: Packed) -> None:
         """Some sources may be undated. If all are, the field's name is wrong."""
         wanted = self._settings.time
-        self._has_times |= packer.time_field is not None
+        self._awaiting_times &= packer.time_field is None
         if wanted and not packer.time_field:
-            if file is self.files[-1] and not self._has_times:
+            if file is self.files[-1] and self._awaiting_times:
                 raise InputError(f"{file}: {no_such_field('--time', wanted, first.fields)}")
             file.notes.append(f"it has no field {wanted!r}, so its records have no time")
 

@@ -35,6 +35,8 @@ SLIGHTLY_BETTER = 0.03  # and by this much, equal placeholders such as `c1`
 MATCHES_USED = 100
 MATCHES_FOR_HALF_TRUST = 4
 
+_PARTS_OF_ONE_THING = ({"person", "given", "middle", "family"}, {"latitude", "longitude"})
+
 
 class Column(NamedTuple):
     source: str
@@ -99,7 +101,15 @@ def _choose(
     rival = np.minimum(evidence.max(axis=1)[:, None], evidence.max(axis=0)[None])
     upheld = same_name & (rival - evidence < np.where(named, CLEARLY_BETTER, SLIGHTLY_BETTER))
     scores = evidence + by_name * (named & ~same_name) + upheld * np.where(named, DECISIVE, ENOUGH)
+    scores[~same_name & [[any(_clash(c, m) for m in g) for g in members] for c in new]] = 0
     return assign(scores, floor=ENOUGH)
+
+
+def _clash(a: Column, b: Column) -> bool:
+    """A full name and a surname share words, but neither can stand in for the other."""
+    kinds = {a.kind, b.kind}
+    certain = "person" in kinds or (_is_named(a) and _is_named(b))
+    return certain and len(kinds) == 2 and any(kinds <= parts for parts in _PARTS_OF_ONE_THING)
 
 
 def _is_named(column: Column) -> bool:

@@ -3,9 +3,13 @@
 from collections.abc import Iterator
 from typing import BinaryIO
 
+import pyarrow as pa
+import pyarrow.json
+
 from stream_er.errors import InputError
 from stream_er.ingest import limits
 from stream_er.ingest.chunk import Chunk, Parsed, gather
+from stream_er.ingest.columns import chunk_of
 from stream_er.ingest.files import InputFile
 from stream_er.ingest.formats.text import Block, line_blocks
 from stream_er.ingest.objects import flatten, parse_json, unwrap
@@ -14,7 +18,8 @@ from stream_er.ingest.objects import flatten, parse_json, unwrap
 def read(file: InputFile, stream: BinaryIO) -> Iterator[Chunk]:
     names: dict[str, None] = {}
     for block in line_blocks(file, stream):
-        yield gather(_parse_block(file, block), names)
+        chunk = _flat_block(block, names)
+        yield gather(_parse_block(file, block), names) if chunk is None else chunk
 
 
 def parse_record(place: int, data: bytes) -> Parsed:
@@ -25,6 +30,31 @@ def parse_record(place: int, data: bytes) -> Parsed:
         return Parsed(place, flatten(row), deleted)
     except InputError as error:
         return Parsed(place, error)
+
+
+def _flat_block(block: Block, names: dict[str, None]) -> Chunk | None:
+    """Arrow reads a block whose lines are all flat objects of known text and whole numbers."""
+    try:
+        data = (block.text or "").encode()
+        first, lines = parse_json(data[: data.find(b"\n")]), data.count(b"\n")
+        if not data.startswith(b"{") or data.count(b"\n{") != lines - 1:
+            return None
+        if not first or "op" in first | names:  # change events need unwrapping
+            return None
+        types = {n: pa.int64() if type(first.get(n)) is int else pa.string() for n in names | first}
+        table = pyarrow.json.read_json(
+            pa.BufferReader(data),
+            pyarrow.json.ReadOptions(use_threads=False, block_size=len(data) + 1),
+            pyarrow.json.ParseOptions(pa.schema(types), unexpected_field_behavior="error"),
+        )
+        table.validate(full=True)
+        if len(table) != lines:
+            return None
+        chunk = chunk_of(table.combine_chunks().to_batches()[0], block.first_line)
+    except (InputError, UnicodeEncodeError, pa.ArrowException):
+        return None
+    names.update(dict.fromkeys(types))
+    return chunk
 
 
 def _parse_block(file: InputFile, block: Block) -> Iterator[Parsed]:

@@ -136,7 +136,7 @@ class SchemaMatcher:
             targets = examples.targets[rest]
             self._teach(Examples([examples.fields[i] for i in rest], targets, self._labels))
             scores[held] = self._ask([examples.fields[i] for i in held])
-            offered[np.ix_(held, targets)] = True
+            offered[np.array(held)[:, None], targets] = True
         self.stack.fit(scores, examples.targets, offered)
 
     def _teach(self, examples: Examples) -> None:

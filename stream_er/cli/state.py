@@ -1,0 +1,44 @@
+"""Opening a state folder from a command, under the settings of the run before.
+
+Were they forgotten, a run that only adds judgements or exports would match under other rules.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from stream_er.cli.options import settings_over
+
+if TYPE_CHECKING:
+    from stream_er.config import Settings
+    from stream_er.resolver import Resolver
+    from stream_er.state.store import Store
+
+SETTINGS_KEY = b"command/settings"
+FOR_ONE_RUN = ("id", "batch_size", "day_first")  # they describe a file, not the entities
+
+
+@contextmanager
+def open_resolver(folder: Path | None, given: "Settings") -> Iterator["Resolver"]:
+    """For a command that has `settings_options`, which made `given`."""
+    from stream_er.resolver import Resolver
+    from stream_er.state.store import Store
+
+    store = Store(folder)
+    try:
+        remembered = store.get_json(SETTINGS_KEY)
+        resolver = Resolver(store, settings_over(remembered) if remembered else given)
+    except BaseException:
+        store.close()
+        raise
+    with resolver:
+        yield resolver
+
+
+def remember(store: "Store", settings: "Settings") -> None:
+    """Commits with the next batch."""
+    from stream_er.config_file import changed_from_defaults, to_tree
+
+    tree = changed_from_defaults(to_tree(settings))
+    store.put_json(SETTINGS_KEY, {key: tree[key] for key in tree if key not in FOR_ONE_RUN})
