@@ -18,9 +18,16 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 if TYPE_CHECKING:
-    from stream_er.resolver import Changes
+    from stream_er.publishing import Changes
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
+_GAUGES = {
+    "records": ("records", "Records stored."),
+    "entities": ("entities", "Entities stored."),
+    "largest": ("largest_entity_records", "Records in the largest entity."),
+    "loss": ("model_loss", "The model's log loss on its latest training pairs."),
+    "drift": ("model_drift", "How far its latest training moved the model's weights."),
+}
 
 
 class EngineMetrics(Collector):
@@ -64,11 +71,21 @@ class EngineMetrics(Collector):
         return generate_latest(self.registry)
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
-        for name in ("records", "entities"):
-            family = GaugeMetricFamily(f"stream_er_{name}", f"Stored {name}.", labels=["shard"])
-            for shard, summary in list(self._summaries.items()):
-                family.add_metric([str(shard)], summary[name])
+        summaries = [(str(shard), summary) for shard, summary in list(self._summaries.items())]
+        for key, (name, meaning) in _GAUGES.items():
+            family = GaugeMetricFamily(f"stream_er_{name}", meaning, labels=["shard"])
+            for shard, summary in summaries:
+                family.add_metric([shard], summary[key])
             yield family
+        sizes = GaugeMetricFamily(
+            "stream_er_entities_up_to_size",
+            "Entities of at most this many records.",
+            labels=["shard", "size"],
+        )
+        for shard, summary in summaries:
+            for bound, count in summary["sizes"].items():
+                sizes.add_metric([shard, str(bound)], count)
+        yield sizes
 
     def _counter(self, name: str, meaning: str, label: str) -> Counter:
         return Counter(f"stream_er_{name}", meaning, [label], registry=self.registry)

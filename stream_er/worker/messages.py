@@ -9,6 +9,7 @@ import msgspec
 
 from stream_er.config import Settings
 from stream_er.errors import InputError, StreamErError
+from stream_er.ingest import limits
 from stream_er.ingest.names import check_source
 from stream_er.ingest.objects import read_message
 from stream_er.records import Fields, Judgement, Key, Rows
@@ -17,6 +18,8 @@ from stream_er.worker.dead_letters import ADDRESS_HEADERS, MAX_ID_BYTES, DeadLet
 from stream_er.worker.topics import Topics
 
 KEYS_TABLE = b"worker/keys/"  # SOURCE/MESSAGE KEY -> the id of the record last sent under it
+FIELDS_TABLE = b"worker/fields/"  # SOURCE -> every field name that it has had
+MAX_SOURCES = 10_000
 _MAX_ID_CHARACTERS = MAX_ID_BYTES // 4
 
 # The record's id, its fields (None deletes it), its time, and the message that brought it.
@@ -43,6 +46,10 @@ class MessageReader:
         self._reading = (settings.id, settings.time, settings.day_first)
         self._topics = topics
         self._kafka_time = kafka_time
+        self._field_names: dict[str, set[str]] = {
+            key[len(FIELDS_TABLE) :].decode(): set(msgspec.json.decode(names))
+            for key, names in store.scan(FIELDS_TABLE)
+        }
 
     def read(self, messages: Sequence[Any], compacted: Collection[str]) -> Batch:
         batch = Batch()
@@ -86,17 +93,32 @@ class MessageReader:
             if record_id is None:
                 batch.unmatched_deletes += 1
                 return
+            self._admit(source, {})
         elif record_id is None:
             place = message.partition(), message.offset()
             record_id = fallback_id or id_of_place(*place, key if compacted else None)
         if len(record_id) > _MAX_ID_CHARACTERS:
             raise InputError(f"the id is longer than {_MAX_ID_CHARACTERS} characters")
         if fields is not None:
+            self._admit(source, fields)
             if self._kafka_time and math.isnan(time) and message.timestamp()[1] > 0:
                 time = message.timestamp()[1] / 1000
             if entry:
                 self._store.pending[entry] = record_id.encode()
         batch.arrivals.setdefault(source, []).append((record_id, fields, time, message))
+
+    def _admit(self, source: str, fields: Fields) -> None:
+        """A row has a cell for every field of its block, so endless new names would fill memory."""
+        known = self._field_names.get(source)
+        if known is not None and fields.keys() <= known:
+            return
+        if known is None and len(self._field_names) >= MAX_SOURCES:
+            raise InputError(f"there are {MAX_SOURCES:,} sources already, which is the limit")
+        names = {*(known or ()), *fields}
+        if len(names) > limits.MAX_FIELDS:
+            raise InputError(f"its source would have more than {limits.MAX_FIELDS} field names")
+        self._field_names[source] = names
+        self._store.put_json(FIELDS_TABLE + source.encode(), sorted(names))
 
 
 def id_of_place(partition: int, offset: int, key_if_compacted: bytes | None) -> str:

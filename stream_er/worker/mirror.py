@@ -4,6 +4,7 @@ import logging
 import shutil
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from uuid import uuid4
 
@@ -72,7 +73,8 @@ class Mirror:
 
     def close(self) -> None:
         self.stop_reading()
-        self.store.close()
+        with suppress(Exception):  # RocksDB repeats a failed write's error, and would hide ours
+            self.store.close()
 
     def _bind(self) -> Binding:
         binding = read_binding(self.store)

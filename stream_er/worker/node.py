@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
+import msgspec
 from confluent_kafka import KafkaException
 
 from stream_er.config import Settings
@@ -34,6 +35,10 @@ class Worker:
     def __init__(self, options: WorkerOptions, settings: Settings, url: str) -> None:
         """`url` is where the other workers reach this one."""
         self.options = options
+        if options.shard_key and settings.separate_by not in (None, options.shard_key):
+            raise SettingsError("--shard-key is what separates records. Leave out separate_by.")
+        if options.shard_key:  # two of its values can share a shard, and must not mix there
+            settings = msgspec.structs.replace(settings, separate_by=options.shard_key)
         self.settings = settings
         self.url = url
         self.topics = Topics.under(options.prefix)
@@ -58,6 +63,8 @@ class Worker:
     def run(self) -> None:
         """Work until `stopping` is set. Raises whatever ended a replica."""
         self._prepare_topics()
+        if self.stopping.is_set():
+            return
         self._waiting_for = "the kernels are loading"
         warm_up()
         self._waiting_for = "the state is being restored"

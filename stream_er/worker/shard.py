@@ -7,8 +7,9 @@ import orjson
 
 from stream_er.config import Settings
 from stream_er.metrics import EngineMetrics
+from stream_er.publishing import Changes
 from stream_er.records import Judgement, Rows
-from stream_er.resolver import Changes, Resolver
+from stream_er.resolver import Resolver
 from stream_er.state.store import Store
 from stream_er.worker import routed
 from stream_er.worker.changelog import Pair
