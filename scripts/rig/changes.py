@@ -1,5 +1,9 @@
-"""A seeded stream of inserts, updates and deletes of made-up people, with its truth."""
+"""A seeded stream of inserts, updates and deletes of made-up people, with its truth.
 
+Run as a program, it prints inserts as JSON Lines.
+"""
+
+import json
 import random
 from typing import NamedTuple
 
@@ -70,3 +74,8 @@ def _sighting(person: Record, rng: random.Random) -> Record:
         elif luck > 0.2:
             record[name] = value
     return record
+
+
+if __name__ == "__main__":
+    for _, record in make_changes(200_000, seed=1, churn=0).messages:
+        print(json.dumps(record))

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     help="Keep the state in this folder, so that a later run continues from it.",
 )
 @click.option("--with-fields", is_flag=True, help="Put each record's own fields beside its entity.")
+@click.option("--report", type=WRITABLE_FILE, help="Also write an overview, as one .html file.")
 @click.option("--feedback", type=READABLE_FILE, help="Judgements, in the columns a, b and same.")
 @click.option("--updates", is_flag=True, help="A later row replaces an earlier one of the same id.")
 @click.option("--quiet", "-q", is_flag=True, help="Show no progress and no summary.")
@@ -42,6 +43,7 @@ def command(
     out: Path | None,
     state: Path | None,
     with_fields: bool,
+    report: Path | None,
     feedback: Path | None,
     updates: bool,
     quiet: bool,
@@ -60,7 +62,9 @@ def command(
     from stream_er.output.assignments import write_assignments
     from stream_er.output.destination import LINK_FORMATS, TABLE_FORMATS, destination
 
-    target = destination(out, TABLE_FORMATS | LINK_FORMATS, [feedback, *(f.path for f in files)])
+    inputs = [feedback, *(file.path for file in files)]
+    target = destination(out, TABLE_FORMATS | LINK_FORMATS, inputs)
+    page = report and destination(report, {".html": "html", ".htm": "html"}, inputs, "--report")
     judgements = read_judgements(feedback) if feedback else []
     counts: Counter[str] = Counter()
     with open_resolver(state, settings) as resolver, closing(Console(quiet)) as console:
@@ -91,6 +95,11 @@ def command(
         if console.rejected and not len(resolver):
             raise click.ClickException("no record could be read")
         counts["escaped"] = write_assignments(target, resolver, with_fields)
+        if page:
+            from stream_er.web.report import report_html
+
+            with page.open() as stream:
+                stream.write(report_html(resolver).encode())
         for line in describe_run(resolver, feed, counts, time.perf_counter() - began):
             console.say(line)
     if console.rejected:

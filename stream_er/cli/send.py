@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     "--rate", type=click.FloatRange(0, min_open=True), help="The most records to send a second."
 )
 @click.option("--updates", is_flag=True, help="Let a later row replace an earlier one of its id.")
-@file_options
+@file_options()
 @settings_options
 def command(
     files: list["InputFile"],
@@ -42,8 +42,6 @@ def command(
     from stream_er.worker.reading import connected
     from stream_er.worker.sending import file_messages, send
 
-    if not files:
-        raise click.UsageError("Name a file to send, or - for standard input.")
     if topic and len(files) > 1:
         raise click.UsageError("--topic is for one file: equal ids in two would be one record.")
     status = 0

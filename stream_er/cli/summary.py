@@ -4,6 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
+from stream_er.ingest.names import find_id_field
+
 if TYPE_CHECKING:
     from stream_er.ingest.feed import Feed
     from stream_er.resolver import Resolver
@@ -77,6 +79,8 @@ def _unused_settings(resolver: "Resolver", fields: list[dict[str, Any]]) -> Iter
     settings = resolver.settings
     for source in sorted(set(settings.duplicate_free) - sources - {"all"}):
         yield f"Note: --duplicate-free names {source!r}, and there is no such source."
-    if unused := sorted(set(settings.fields) - names):
+    absent = sorted(set(settings.fields) - names)
+    # A mapping may list the id, which is not among a record's fields.
+    if unused := [name for name in absent if not find_id_field(settings.id, [name.split("/")[-1]])]:
         listed = ", ".join(unused[:5]) + ", ..." * (len(unused) > 5)
         yield f"Note: the settings or the mapping name fields that no record has: {listed}."

@@ -3,10 +3,10 @@
 import codecs
 import gzip
 import io
+import re
 import sys
 import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
@@ -41,7 +41,14 @@ FORMATS = {
     "rdfxml": Format("rdf", (".rdf", ".owl"), "subject"),
 }
 _BY_EXTENSION = {ext: name for name, known in FORMATS.items() for ext in known.extensions}
-_BY_FIRST_BYTE = {b"{": "jsonl", b"[": "json", b"<": "xml"}
+_BY_START = (
+    (rb"\[\s*[{\]]|\{\s*\n", "json"),
+    (rb"\{", "jsonl"),
+    (rb"@prefix|@base|<\w+://\S+>\s+<", "turtle"),
+    (rb"<", "xml"),
+    (rb"PAR1", "parquet"),
+    (rb"PK\x03\x04", "excel"),
+)
 
 
 @dataclass(frozen=True)
@@ -74,15 +81,7 @@ class InputFile:
         return f"{self}, {self.unit} {place}"
 
     def chunks(self) -> Iterator["Chunk"]:
-        with ExitStack() as stack:
-            raw = cast(
-                io.BufferedReader,
-                sys.stdin.buffer
-                if self.path == STDIN
-                else stack.enter_context(self.path.open("rb")),
-            )
-            if not hasattr(raw, "peek"):
-                raw = io.BufferedReader(raw)
+        with self._open() as raw:
             stream = raw
             try:
                 if raw.peek(2).startswith(GZIP_MAGIC):
@@ -95,6 +94,15 @@ class InputFile:
                 raise InputError(f"{self}: the gzip data is damaged or cut short") from error
             except UnicodeError as error:
                 raise InputError(f"{self}: {self.wrong_encoding}") from error
+
+    def _open(self) -> io.BufferedReader:
+        if self.path != STDIN:
+            return self.path.open("rb")
+        # A reader of our own: Python aborts at exit if a thread is waiting in the one it made.
+        try:
+            return open(sys.stdin.fileno(), "rb", closefd=False)
+        except io.UnsupportedOperation:  # it was replaced by a stream in memory
+            return io.BufferedReader(io.BytesIO(sys.stdin.buffer.read()))
 
     def read_as(self, name: str, stream: BinaryIO) -> Iterator["Chunk"]:
         self.format = name
@@ -117,9 +125,10 @@ class InputFile:
         )
 
     def _format_of(self, stream: io.BufferedReader) -> str:
-        if known := _BY_EXTENSION.get(_without_gz(self.path).suffix.lower()):
-            return known
-        return _BY_FIRST_BYTE.get(stream.peek(64).lstrip(codecs.BOM_UTF8 + b" \t\r\n")[:1], "csv")
+        start = stream.peek(64).lstrip(codecs.BOM_UTF8 + b" \t\r\n")
+        by_content = next((name for mark, name in _BY_START if re.match(mark, start)), "csv")
+        named = _BY_EXTENSION.get(_without_gz(self.path).suffix.lower(), by_content)
+        return "json" if (named, by_content) == ("jsonl", "json") else named
 
 
 def input_files(

@@ -75,7 +75,8 @@ def unwrap(value: Any) -> tuple[Mapping[str, Any], bool | None]:
         raise InputError('a record must be an object of fields, as in {"name": "Ada"}')
     if len(value) == 2 and "schema" in value and isinstance(value.get("payload"), dict):
         value = value["payload"]  # Kafka Connect's envelope
-    if "op" not in value or "source" not in value or not ("after" in value or "before" in value):
+    has_image = "op" in value and ("after" in value or "before" in value)
+    if not has_image or not isinstance(value.get("source"), dict):
         return value, None
     operation = value["op"]
     if operation not in ("c", "r", "u", "d"):

@@ -21,6 +21,7 @@ _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+")
 _ORDINAL = re.compile(r"(?<=\d)(st|nd|rd|th)\b( of\b)?")
 _LONGEST_TIME = 64
 _LAST_EPOCH_SECOND = 1e11  # in the year 5138; a larger number counts a smaller unit
+_SPREADSHEET_DAY_OF_EPOCH = 25_569
 _TWO_DIGIT_YEAR_PIVOT = 69  # as in POSIX strptime
 
 
@@ -73,6 +74,8 @@ def _from_number(text: str) -> float:
     if re.fullmatch(r"(1[5-9]|2[01])\d\d(0\d|1[012])[0-3]\d(\d{6})?", text):
         return _seconds(datetime.strptime(text.ljust(14, "0"), "%Y%m%d%H%M%S"))
     number = float(text.replace(",", "."))
+    if 10_000 <= number < 100_000:  # a spreadsheet's count of days; as seconds, one day of 1970
+        return (number - _SPREADSHEET_DAY_OF_EPOCH) * 86_400
     for per_second in (1, 1e3, 1e6, 1e9):
         if abs(number) < _LAST_EPOCH_SECOND * per_second:
             return number / per_second

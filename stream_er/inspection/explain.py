@@ -6,13 +6,27 @@ from typing import Any
 import numpy as np
 
 from stream_er.engine import Engine
+from stream_er.inspection import lookup
+from stream_er.inspection.links import Links, links_among
 from stream_er.kernels import Array
 from stream_er.match.layout import SHARED
 from stream_er.operators.priors import RIVAL_NAMES
 from stream_er.sampler import score
-from stream_er.sampler.clusters import UNDECIDED
-from stream_er.sampler.describe import describe
-from stream_er.sampler.schedule import PLAUSIBLE_NATS, SHORTLIST
+from stream_er.sampler.clusters import members
+from stream_er.sampler.describe import Pairs, describe
+
+_MEMBERS_EXAMINED = 24  # of each entity, in looking for what joins or parts the two records
+_NEGLIGIBLE_NATS = 1e-3
+
+REASONS = {
+    "matched": "They are one entity, and their own evidence says so.",
+    "linked-through-others": "They are one entity through other records, not on their own.",
+    "judged": "A judgement decides this pair.",
+    "never-candidates": "They are apart: they share no value rare enough to be compared.",
+    "too-weak": "They are apart: they were compared, and the evidence is too weak.",
+    "in-conflict": "They are apart: they have much in common, but something rules the match out.",
+    "different-shards": "They are apart: they are in different shards, and never meet.",
+}
 
 
 def probability(log_odds: float) -> float:
@@ -20,91 +34,116 @@ def probability(log_odds: float) -> float:
 
 
 def record(engine: Engine, number: Array) -> dict[str, Any]:
-    records, node = engine.records, engine.sampler.state.nodes[number[0]]
-    time = float(records.times[number[0]])
-    found = {
-        "source": records.source_names(number)[0],
-        "id": records.directory.ids(number)[0],
-        "entity": str(engine.entity_ids(number)[0]),
-        "confidence": round(float(node["confidence"]), 4),
-        "time": None if math.isnan(time) else time,
-        "fields": records.fields(number)[0],
-        "possible_matches": [],
-    }
-    if node["flags"] & UNDECIDED:
-        near = engine.sampler.candidates(
-            engine.held, engine.model, number, SHORTLIST, PLAUSIBLE_NATS
-        )
-        rivals = engine.entity_ids(near.records[(near.records >= 0) & (near.odds > 0)])
-        found["possible_matches"] = [str(entity) for entity in dict.fromkeys(rivals.tolist())]
-    return found
+    return lookup.records(engine, number)[0]
 
 
 def pair(engine: Engine, a: Array, b: Array) -> dict[str, Any]:
     """The `weight` of the terms in `evidence`, in nats, adds up to `score`."""
-    model, scored = engine.model, describe(engine.held.corpus, engine.model, a, b)
-    vector, records = scored.vectors[0], [record(engine, a), record(engine, b)]
-    terms = [{"name": "prior", "kind": "prior", "weight": float(model.priors[0])}]
+    both = np.concatenate([a, b])
+    scored = describe(engine.held.corpus, engine.model, a, b)
+    shown = lookup.for_display(engine, both)
+    terms = [
+        {"name": "prior", "kind": "prior", "weight": float(engine.model.priors[0])},
+        *_field_terms(engine, scored),
+        *_adjustments(engine, scored),
+    ]
+    total, same = sum(term["weight"] for term in terms), shown[0]["entity"] == shown[1]["entity"]
+    reason = _reason(engine, both, same, total, scored.vectors[0])
+    answer = verdict(shown[0], shown[1], reason) | {
+        "score": total,
+        "probability": probability(total),
+        "judgement": engine.judgements.of(*both.tolist()),
+        "evidence": terms,
+    }
+    if reason == "linked-through-others":
+        answer["path"] = _around(engine, both).path(0, 1)
+    elif reason == "in-conflict" and total > 0:
+        answer["conflict"] = _worst_between(engine, _around(engine, both))
+    return answer
+
+
+def verdict(a: dict[str, Any], b: dict[str, Any], reason: str) -> dict[str, Any]:
+    """An explanation with no evidence, which is all there is for records of two shards."""
+    return {
+        "a": a,
+        "b": b,
+        "same": a["entity"] == b["entity"],
+        "reason": reason,
+        "summary": REASONS[reason],
+        "score": None,
+        "probability": 0.0,
+        "judgement": None,
+        "evidence": [],
+        "path": [],
+        "conflict": None,
+    }
+
+
+def _field_terms(engine: Engine, scored: Pairs) -> list[dict[str, Any]]:
+    terms = []
     for attribute in np.flatnonzero(~np.isnan(scored.evidence[0])).tolist():
         features, weight = scored.features[0, attribute], float(scored.evidence[0, attribute])
+        timeless = float(features @ engine.model.weights[attribute])
         terms.append(
             {
                 "name": engine.held.plan.attributes[attribute].name,
                 "kind": "field",
                 "weight": weight,
-                "rarity": float(features[SHARED]),
-                "decay": weight - float(features @ model.weights[attribute]),
-                "values": [_values(engine, one, attribute) for one in records],
+                "rarity": round(float(features[SHARED]), 3),
+                "decay": round(weight - timeless, 3) + 0.0,
+                "values": [lookup.compared(engine, one, attribute) for one in (scored.a, scored.b)],
             }
         )
+    return terms
+
+
+def _adjustments(engine: Engine, scored: Pairs) -> list[dict[str, Any]]:
+    model, vector, a, b = engine.model, scored.vectors[0], int(scored.a[0]), int(scored.b[0])
     channels = vector[: score.CHANNELS]
     known = np.where(channels > score.UNKNOWN, channels, 0)
     against = model.priors + np.clip(known, model.rivals[:, 0], model.rivals[:, 1]).sum(axis=1)
-    verdict = engine.judgements.of(int(a[0]), int(b[0]))
+    constraint = "same source" if engine.judgements.of(a, b) is None else "judgement"
+    if len(set(engine.held.corpus.records["realm"][[a, b]])) > 1:
+        constraint = f"different {engine.settings.separate_by}"
     adjustments = (
         ("continuity in time", "time", vector[score.TIME]),
         (f"could be {RIVAL_NAMES[against.argmin()]}", "rival", against.min() - against[0]),
         ("identical records", "rule", vector[score.LINK] - against.min()),
-        ("same source" if verdict is None else "judgement", "constraint", vector[score.FORCE]),
+        (constraint, "constraint", vector[score.FORCE]),
     )
-    terms += [
-        {"name": n, "kind": k, "weight": float(w)} for n, k, w in adjustments if abs(w) > 1e-3
+    return [
+        {"name": name, "kind": kind, "weight": float(weight)}
+        for name, kind, weight in adjustments
+        if abs(weight) > _NEGLIGIBLE_NATS
     ]
-    total, same = (
-        sum(term["weight"] for term in terms),
-        records[0]["entity"] == records[1]["entity"],
-    )  # type: ignore[misc]
-    return {
-        "a": records[0],
-        "b": records[1],
-        "same": same,
-        "reason": _reason(engine, a, b, same, total, vector),
-        "score": total,
-        "probability": probability(total),
-        "judgement": verdict,
-        "evidence": terms,
-    }
 
 
-def _values(engine: Engine, record: dict[str, Any], attribute: int) -> dict[str, Any]:
-    plan = engine.held.plan
-    return {
-        name: value
-        for name, value in record["fields"].items()
-        if plan.draws_on(attribute, record["source"], name)
-    }
-
-
-def _reason(engine: Engine, a: Array, b: Array, same: bool, total: float, vector: Array) -> str:
-    if engine.judgements.of(int(a[0]), int(b[0])) is not None:
+def _reason(engine: Engine, both: Array, same: bool, total: float, vector: Array) -> str:
+    if engine.judgements.of(*both.tolist()) is not None:
         return "judged"
     if same:
-        return "matched" if total > 0 else "linked-through-others"
+        return "matched" if total > 0 or both[0] == both[1] else "linked-through-others"
     if vector[score.FORCE] < 0 < vector[score.LINK] or total < 0 < vector[score.LINK]:
         return "in-conflict"
-    both, width = np.concatenate([a, b]), engine.settings.index.candidates
+    width = engine.settings.index.candidates
     near = engine.sampler.candidates(engine.held, engine.model, both, width, -np.inf).records
     entities = np.where(near >= 0, engine.entity_ids(near), 0)
     if not (entities == engine.entity_ids(both)[::-1, None]).any():
         return "never-candidates"
     return "too-weak" if total <= 0 else "in-conflict"
+
+
+def _around(engine: Engine, both: Array) -> Links:
+    """The links among the two records, which come first, and the others of their entities."""
+    state = engine.sampler.state
+    fellows = members(state, np.unique(state.nodes["cluster"][both]), _MEMBERS_EXAMINED)
+    return links_among(engine, np.concatenate([both, np.setdiff1d(fellows, both)]))
+
+
+def _worst_between(engine: Engine, links: Links) -> dict[str, Any] | None:
+    """The pair, one record from each entity, that speaks most against joining them."""
+    entities = engine.entity_ids(links.numbers)
+    across = np.outer(entities == entities[0], entities != entities[0])
+    scores = np.where(across, links.scores, np.inf)
+    one, other = divmod(int(scores.argmin()), len(scores))
+    return links.link(one, other) if scores[one, other] < 0 else None

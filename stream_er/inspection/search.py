@@ -1,7 +1,8 @@
 """Which entities a few fields could belong to."""
 
-from collections.abc import Mapping
-from typing import Any
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,42 +10,89 @@ from stream_er.engine import Engine
 from stream_er.errors import InputError
 from stream_er.ingest.names import find_field
 from stream_er.ingest.objects import flatten
+from stream_er.inspection import lookup
+from stream_er.kernels import Array
 from stream_er.match.plan import Plan
 from stream_er.records import Fields, Rows
 from stream_er.schema.catalog import POOLED, Field, Source
 from stream_er.schema.kinds import infer_kind
 
 _SEARCHED = 64  # candidates
+_MOST_REALMS = 1000
+
+
+class Hits(NamedTuple):
+    """One shard's best entities, before their scores become probabilities."""
+
+    matches: list[dict[str, Any]]
+    mass: float | None  # the logarithm of the summed odds of all that it found, listed or not
 
 
 def search(engine: Engine, query: Mapping[str, Any], limit: int) -> list[dict[str, Any]]:
-    """A searcher expects the entity to be there, so the prior is that of a likely duplicate."""
+    return ranked([hits(engine, query, limit)], limit)
+
+
+def ranked(shards: Sequence[Hits], limit: int) -> list[dict[str, Any]]:
+    """At most one entity is the one sought, so the probabilities add up to less than 1."""
+    total = np.logaddexp.reduce([0.0, *(hit.mass for hit in shards if hit.mass is not None)])
+    matches = sorted((m for hit in shards for m in hit.matches), key=lambda m: -m["score"])
+    return [m | {"probability": round(math.exp(m["score"] - total), 6)} for m in matches[:limit]]
+
+
+def hits(engine: Engine, query: Mapping[str, Any], limit: int) -> Hits:
     fields = flatten(query)
     if not fields:
         raise InputError("a search needs at least one field with a value")
     if not engine.records.count:
-        return []
+        return Hits([], None)
+    records, odds = _candidates(engine, fields)
+    best = np.sort(np.unique(engine.entity_ids(records), return_index=True)[1])
+    listed = records[best[:limit]]
+    columns = lookup.for_display(engine, listed), odds[best].tolist(), engine.sampler.sizes(listed)
+    matches = [
+        {
+            "entity": record["entity"],
+            "score": score,
+            "size": int(size),
+            "title": record["title"],
+            "record": f"{record['source']}/{record['id']}",
+            "fields": record["fields"],
+        }
+        for record, score, size in zip(*columns, strict=False)
+    ]
+    return Hits(matches, float(np.logaddexp.reduce(odds[best])) if len(best) else None)
+
+
+def _candidates(engine: Engine, fields: Fields) -> tuple[Array, Array]:
+    """The records that fit and their log-odds, best first."""
     number = np.array([engine.records.directory.size], np.int32)
     steps = _steps(engine.held.plan, engine.catalog.sources, fields)
     data = Rows.of("", [("", fields)]).data
     engine.held.encode_query(len(engine.catalog.sources), steps, data, number)
-    engine.weigh(number)
+    # A searcher expects the entity to be there, so the prior is that of a likely duplicate.
     model = engine.model._replace(priors=np.array([-engine.model.unique_nats], np.float32))
-    near = engine.sampler.candidates(engine.held, model, number, _SEARCHED, -np.inf, thorough=True)
-    found = near.records[0] >= 0
-    records, odds = near.records[0, found], near.odds[0, found].astype(float)
-    entities, best = np.unique(engine.entity_ids(records), return_index=True)
-    chances = np.exp(odds[best] - np.logaddexp.reduce([0.0, *odds[best]]))
-    keys, sizes = engine.records.keys(records[best]), engine.sampler.sizes(records[best])
-    return [
-        {
-            "entity": str(entities[k]),
-            "probability": round(float(chances[k]), 6),
-            "size": int(sizes[k]),
-            "record": keys[k],
-        }
-        for k in np.argsort(best)[:limit].tolist()
-    ]
+    found = []
+    for realm in _realms(engine, number):
+        engine.held.corpus.records["realm"][number] = realm
+        engine.weigh(number)
+        found.append(
+            engine.sampler.candidates(engine.held, model, number, _SEARCHED, -np.inf, thorough=True)
+        )
+    records = np.concatenate([near.records[0] for near in found])
+    odds = np.concatenate([near.odds[0] for near in found])[records >= 0].astype(float)
+    order = np.argsort(-odds, kind="stable")
+    return records[records >= 0][order], odds[order]
+
+
+def _realms(engine: Engine, query: Array) -> Array:
+    """Where a field keeps records apart, a query without it looks among each of its values."""
+    realms, field = engine.held.corpus.records["realm"], engine.settings.separate_by
+    if field is None or realms[query]:
+        return realms[query]
+    held = np.unique(realms[engine.records.numbers()])
+    if len(held) > _MOST_REALMS:
+        raise InputError(f"{field!r} has over {_MOST_REALMS} values, so a search must give one")
+    return held
 
 
 def _steps(plan: Plan, sources: list[Source], fields: Fields) -> Any:

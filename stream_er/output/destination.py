@@ -40,25 +40,26 @@ def destination(
     path: Path | None,
     formats: dict[str, str] = TABLE_FORMATS,
     inputs: Iterable[Path | None] = (),
+    option: str = "--out",
 ) -> Destination:
-    """Check `--out` before any work is done. The first of `formats` is the default."""
+    """Check the path before any work is done. The first of `formats` is the default."""
     default = next(iter(formats.values()))
     if path is None or str(path) == "-":
         return Destination(None, default)
     extension = Path(path.name.lower().removesuffix(".gz")).suffix
     if extension and extension not in formats:
-        raise SettingsError(f"--out {path} must end in one of {', '.join(formats)}")
-    _check_place(path, [given for given in inputs if given])
+        raise SettingsError(f"{option} {path} must end in one of {', '.join(formats)}")
+    _check_place(path, [given for given in inputs if given], option)
     return Destination(path, formats.get(extension, default))
 
 
-def _check_place(path: Path, inputs: Collection[Path]) -> None:
+def _check_place(path: Path, inputs: Collection[Path], option: str) -> None:
     if not path.parent.is_dir():
-        raise SettingsError(f"--out {path}: there is no folder {path.parent}")
+        raise SettingsError(f"{option} {path}: there is no folder {path.parent}")
     if path.is_file() and any(given.exists() and path.samefile(given) for given in inputs):
-        raise SettingsError(f"--out {path} is also an input, and would be overwritten")
+        raise SettingsError(f"{option} {path} is also an input, and would be overwritten")
     if not os.access(path if path.exists() else path.parent, os.W_OK):
-        raise SettingsError(f"--out {path} cannot be written: permission denied")
+        raise SettingsError(f"{option} {path} cannot be written: permission denied")
 
 
 @contextmanager

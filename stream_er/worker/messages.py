@@ -1,20 +1,21 @@
 """Input messages to changes and judgements. What cannot be read becomes a dead letter."""
 
 import math
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import msgspec
 
 from stream_er.config import Settings
 from stream_er.errors import InputError, StreamErError
-from stream_er.ingest import limits
 from stream_er.ingest.names import check_source
-from stream_er.ingest.objects import read_message
-from stream_er.records import Fields, Judgement, Key, Rows
+from stream_er.records import Judgement, Key
 from stream_er.state.store import Store
 from stream_er.worker.dead_letters import ADDRESS_HEADERS, MAX_ID_BYTES, DeadLetter, Origin
+from stream_er.worker.layout import Layout
 from stream_er.worker.topics import Topics
 
 KEYS_TABLE = b"worker/keys/"  # SOURCE/MESSAGE KEY -> the id of the record last sent under it
@@ -22,8 +23,8 @@ FIELDS_TABLE = b"worker/fields/"  # SOURCE -> every field name that it has had
 MAX_SOURCES = 10_000
 _MAX_ID_CHARACTERS = MAX_ID_BYTES // 4
 
-# The record's id, its fields (None deletes it), its time, and the message that brought it.
-Arrival = tuple[str, Fields | None, float, Any]
+# The record's id, its cells (None deletes it), its time, and the message that brought it.
+Arrival = tuple[str, bytes | None, float, Any]
 
 
 class Feedback(msgspec.Struct):
@@ -34,7 +35,7 @@ class Feedback(msgspec.Struct):
 
 @dataclass
 class Batch:
-    arrivals: dict[str, list[Arrival]] = field(default_factory=dict)  # by source, in order
+    arrivals: dict[str, list[Arrival]] = field(default_factory=lambda: defaultdict(list))
     judgements: list[tuple[Judgement, Origin]] = field(default_factory=list)
     dead_letters: list[DeadLetter] = field(default_factory=list)
     unmatched_deletes: int = 0
@@ -43,13 +44,20 @@ class Batch:
 class MessageReader:
     def __init__(self, store: Store, settings: Settings, topics: Topics, kafka_time: bool) -> None:
         self._store = store
-        self._reading = (settings.id, settings.time, settings.day_first)
+        self._settings = settings
         self._topics = topics
         self._kafka_time = kafka_time
-        self._field_names: dict[str, set[str]] = {
-            key[len(FIELDS_TABLE) :].decode(): set(msgspec.json.decode(names))
-            for key, names in store.scan(FIELDS_TABLE)
-        }
+        self._layouts: dict[str, Layout] = {}
+        for key, names in store.scan(FIELDS_TABLE):
+            self._add_layout(key[len(FIELDS_TABLE) :].decode(), msgspec.json.decode(names))
+
+    def layout(self, source: str) -> Layout:
+        if source not in self._layouts:
+            if len(self._layouts) >= MAX_SOURCES:
+                raise InputError(f"there are {MAX_SOURCES:,} sources already, which is the limit")
+            self._store.put_json(FIELDS_TABLE + source.encode(), [])
+            self._add_layout(source, [])
+        return self._layouts[source]
 
     def read(self, messages: Sequence[Any], compacted: Collection[str]) -> Batch:
         batch = Batch()
@@ -80,45 +88,36 @@ class MessageReader:
         if key is not None and len(key) > MAX_ID_BYTES:
             raise InputError(f"the message's key is longer than {MAX_ID_BYTES} bytes")
         entry = b"%b%b/%b" % (KEYS_TABLE, source.encode(), key) if key else None
-        if value is None:
-            record_id, fields, time = None, None, math.nan
-        else:
-            record_id, fields, time = read_message(value, *self._reading)
+        layout = self.layout(source)
+        record_id, cells, time = (None, None, math.nan) if value is None else layout.read(value)
         record_id = given_id or record_id
-        if fields is None:
-            if entry and (last_sent := self._store.get(entry)):
-                record_id = record_id or last_sent.decode()
-                if record_id.encode() == last_sent:
-                    self._store.put(entry, None)
+        if cells is None:
+            record_id = self._deleted_id(record_id, entry)
             if record_id is None:
                 batch.unmatched_deletes += 1
                 return
-            self._admit(source, {})
         elif record_id is None:
             place = message.partition(), message.offset()
             record_id = fallback_id or id_of_place(*place, key if compacted else None)
         if len(record_id) > _MAX_ID_CHARACTERS:
             raise InputError(f"the id is longer than {_MAX_ID_CHARACTERS} characters")
-        if fields is not None:
-            self._admit(source, fields)
+        if cells is not None:
             if self._kafka_time and math.isnan(time) and message.timestamp()[1] > 0:
                 time = message.timestamp()[1] / 1000
             if entry:
                 self._store.pending[entry] = record_id.encode()
-        batch.arrivals.setdefault(source, []).append((record_id, fields, time, message))
+        batch.arrivals[source].append((record_id, cells, time, message))
 
-    def _admit(self, source: str, fields: Fields) -> None:
-        """A row has a cell for every field of its block, so endless new names would fill memory."""
-        known = self._field_names.get(source)
-        if known is not None and fields.keys() <= known:
-            return
-        if known is None and len(self._field_names) >= MAX_SOURCES:
-            raise InputError(f"there are {MAX_SOURCES:,} sources already, which is the limit")
-        names = {*(known or ()), *fields}
-        if len(names) > limits.MAX_FIELDS:
-            raise InputError(f"its source would have more than {limits.MAX_FIELDS} field names")
-        self._field_names[source] = names
-        self._store.put_json(FIELDS_TABLE + source.encode(), sorted(names))
+    def _deleted_id(self, named: str | None, entry: bytes | None) -> str | None:
+        last_sent = self._store.get(entry) if entry else None
+        if entry and last_sent and named in (None, last_sent.decode()):
+            self._store.put(entry, None)
+            return last_sent.decode()
+        return named
+
+    def _add_layout(self, source: str, names: list[str]) -> None:
+        save = partial(self._store.put_json, FIELDS_TABLE + source.encode())
+        self._layouts[source] = Layout(names, self._settings, save)
 
 
 def id_of_place(partition: int, offset: int, key_if_compacted: bytes | None) -> str:
@@ -142,12 +141,6 @@ def read_judgement(value: bytes | None) -> Judgement:
     if not all((*a, *b)) or len(value or b"") > 16 * MAX_ID_BYTES:
         raise InputError("feedback must name each record as SOURCE/ID")
     return Judgement(a, b, feedback.same)
-
-
-def pack(source: str, arrivals: Sequence[Arrival]) -> Rows:
-    times = [arrival[2] for arrival in arrivals]
-    dated = not all(map(math.isnan, times))
-    return Rows.of(source, [arrival[:2] for arrival in arrivals], times if dated else None)
 
 
 def _address(message: Any) -> tuple[str, str | None, str]:

@@ -6,7 +6,6 @@ import msgspec
 import numpy as np
 
 from stream_er.records import Judgement, Rows
-from stream_er.worker.cluster import MAX_MESSAGE_BYTES
 from stream_er.worker.dead_letters import Origin
 from stream_er.worker.errors import RefusalError
 
@@ -50,10 +49,6 @@ def decode(value: bytes | None, topic: str) -> Routed:
             f"the topic {topic} holds a message that this stream-er's router did not write. "
             "Use the stream-er that wrote it, or another --name."
         ) from None
-
-
-def too_large(*parts: object) -> bool:
-    return len(encode(parts)) > MAX_MESSAGE_BYTES - 50_000
 
 
 def slices(items: Sequence[object], most: int) -> Iterator[slice]:

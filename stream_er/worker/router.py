@@ -13,13 +13,13 @@ from typing import Any, NamedTuple
 import msgspec
 
 from stream_er.config import Settings
-from stream_er.ingest.names import find_field
-from stream_er.records import Fields, Key
+from stream_er.ingest.names import fold_name
+from stream_er.records import CELL, ITEM
 from stream_er.state.store import Store
 from stream_er.worker import routed
 from stream_er.worker.cluster import MAX_MESSAGE_BYTES
 from stream_er.worker.dead_letters import DeadLetter, Origin
-from stream_er.worker.messages import Arrival, MessageReader, pack
+from stream_er.worker.messages import Arrival, MessageReader
 from stream_er.worker.options import WorkerOptions
 from stream_er.worker.routed import Block, Departure, Verdict
 from stream_er.worker.topics import Topics
@@ -29,6 +29,7 @@ HOMES_TABLE = b"router/homes/"  # SOURCE/ID -> its shard, or LEAVING
 WAITING_TABLE = b"router/waiting/"
 LEAVING = b"leaving"
 SHARD_OF_NO_KEY = 0
+MAX_CELLS_BYTES = 750_000  # leaves a message room for the source's field names
 
 
 def shard_for(value: str, shards: int) -> int:
@@ -37,9 +38,10 @@ def shard_for(value: str, shards: int) -> int:
 
 
 class Version(NamedTuple):
-    shard: int
-    fields: Fields
+    id: str
+    cells: bytes
     time: float
+    shard: int
     timestamp_ms: int
 
 
@@ -86,30 +88,32 @@ class Router:
 
     def _start_batch(self) -> None:
         self._output = Output()
-        self._versions: dict[tuple[int, str], list[tuple[str, Version]]] = defaultdict(list)
+        self._versions: dict[tuple[int, str], list[Version]] = defaultdict(list)
         self._departures: dict[tuple[int, str], list[str]] = defaultdict(list)
         self._verdicts: list[tuple[int, Verdict]] = []
 
     def _route_arrivals(self, source: str, arrivals: Sequence[Arrival]) -> None:
         names = [f"{source}/{arrival[0]}".encode() for arrival in arrivals]
+        fields = self._reader.layout(source).names
+        key_places = [n for n, f in enumerate(fields) if fold_name(f) == fold_name(self._shard_key)]
         stored = self._store.get_many([HOMES_TABLE + name for name in names])
-        for (record_id, fields, time, message), name, home in zip(
+        for (record_id, cells, time, message), name, home in zip(
             arrivals, names, stored, strict=True
         ):
             home = self._store.pending.get(HOMES_TABLE + name, home)
             version = None
-            if fields is not None:
-                value = fields.get(find_field(self._shard_key, fields) or "", "")
-                if not isinstance(value, str):
+            if cells is not None:
+                value = _first_filled(cells.split(CELL), key_places)
+                if ITEM in value:
                     self._refuse(Origin.of(message), "the shard key holds several values")
                     continue
-                if routed.too_large(fields):
+                if len(cells) > MAX_CELLS_BYTES:
                     self._refuse(Origin.of(message), "the record is too large to route")
                     continue
-                shard = shard_for(value, self._shards)
-                version = Version(shard, fields, time, message.timestamp()[1])
+                shard = shard_for(value.decode(), self._shards)
+                version = Version(record_id, cells, time, shard, message.timestamp()[1])
             if version and home in (None, b"%d" % version.shard):
-                self._send(Key(source, record_id), version, new=home is None)
+                self._send(source, name, version, new=home is None)
             elif home is None:
                 self._output.unmatched_deletes += 1
             else:
@@ -127,7 +131,7 @@ class Router:
             self._wait(name, Waiting(waiting.version, [*waiting.verdicts, verdict]))
         elif homes[0] is None or homes[1] is None:
             self._refuse(verdict.origin, f"there is no record {names[homes.index(None)].decode()}")
-        elif routed.too_large(verdict):
+        elif len(routed.encode(verdict)) > MAX_MESSAGE_BYTES:
             self._refuse(verdict.origin, "the message is too large to route")
         elif homes[0] == homes[1]:
             self._verdicts.append((int(homes[0]), verdict))
@@ -142,20 +146,19 @@ class Router:
         assert isinstance(departure, Departure)
         verdicts = []
         for record_id in departure.ids:
-            key = Key(departure.source, record_id)
-            name = str(key).encode()
+            name = f"{departure.source}/{record_id}".encode()
             waiting = self._waiting(name)
             self._store.put(WAITING_TABLE + name, None)
             self._store.put(HOMES_TABLE + name, None)
             if waiting.version:
-                self._send(key, waiting.version, new=True)
+                self._send(departure.source, name, waiting.version, new=True)
             verdicts += waiting.verdicts
         return verdicts
 
-    def _send(self, key: Key, version: Version, *, new: bool) -> None:
-        self._versions[version.shard, key.source].append((key.id, version))
+    def _send(self, source: str, name: bytes, version: Version, *, new: bool) -> None:
+        self._versions[version.shard, source].append(version)
         if new:
-            self._store.put(HOMES_TABLE + str(key).encode(), b"%d" % version.shard)
+            self._store.put(HOMES_TABLE + name, b"%d" % version.shard)
 
     def _waiting(self, name: bytes) -> Waiting:
         value = self._store.get(WAITING_TABLE + name)
@@ -171,24 +174,30 @@ class Router:
         """Within a batch nothing follows a record's departure, so departures can go last."""
         for (shard, source), versions in self._versions.items():
             for part in routed.slices(versions, self._block_rows):
-                yield from ((shard, block) for block in _blocks(source, versions[part]))
+                yield from ((shard, block) for block in self._blocks(source, versions[part]))
         for (shard, source), ids in self._departures.items():
             for part in routed.slices(ids, min(self._block_rows, 200)):  # 200 of the longest fit
                 yield shard, routed.encode(Departure(source, ids[part]))
         for shard, verdict in self._verdicts:
             yield shard, routed.encode(verdict)
 
+    def _blocks(self, source: str, versions: Sequence[Version]) -> list[bytes]:
+        rows = self._reader.layout(source).rows(source, versions)
+        times = None if rows.times is None else rows.times.tolist()
+        timestamps_ms = [version.timestamp_ms for version in versions]
+        block = routed.encode(Block(source, rows.fields, rows.data, times, timestamps_ms))
+        if len(block) <= MAX_MESSAGE_BYTES or len(versions) == 1:
+            return [block]
+        half = len(versions) // 2
+        return self._blocks(source, versions[:half]) + self._blocks(source, versions[half:])
+
 
 def block_rows(settings: Settings) -> int:
     return min(settings.batch_size, routed.MAX_BLOCK_ROWS)
 
 
-def _blocks(source: str, versions: Sequence[tuple[str, Version]]) -> list[bytes]:
-    rows = pack(source, [(record_id, v.fields, v.time, None) for record_id, v in versions])
-    times = None if rows.times is None else rows.times.tolist()
-    timestamps_ms = [version.timestamp_ms for _, version in versions]
-    block = routed.encode(Block(source, rows.fields, rows.data, times, timestamps_ms))
-    if len(block) <= MAX_MESSAGE_BYTES or len(versions) == 1:
-        return [block]
-    half = len(versions) // 2
-    return _blocks(source, versions[:half]) + _blocks(source, versions[half:])
+def _first_filled(cells: list[bytes], places: list[int]) -> bytes:
+    for place in places:
+        if place < len(cells) and cells[place]:
+            return cells[place]
+    return b""

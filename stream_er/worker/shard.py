@@ -15,7 +15,7 @@ from stream_er.worker import routed
 from stream_er.worker.changelog import Pair
 from stream_er.worker.cluster import MAX_MESSAGE_BYTES
 from stream_er.worker.dead_letters import DeadLetter, Origin
-from stream_er.worker.messages import MessageReader, pack
+from stream_er.worker.messages import MessageReader
 from stream_er.worker.options import WorkerOptions
 from stream_er.worker.routed import Block, Departure
 from stream_er.worker.router import block_rows
@@ -87,7 +87,8 @@ class Shard:
         output.dead_letters = batch.dead_letters
         output.unmatched_deletes = batch.unmatched_deletes
         output.timestamps_ms = [message.timestamp()[1] for message in messages]
-        return [pack(*arrivals) for arrivals in batch.arrivals.items()], batch.judgements
+        blocks = [self._reader.layout(s).rows(s, each) for s, each in batch.arrivals.items()]
+        return blocks, batch.judgements
 
     def _read_routed(self, messages: Sequence[Any], output: Output) -> Work:
         blocks, judgements = [], []

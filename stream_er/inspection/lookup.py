@@ -1,0 +1,110 @@
+"""Stored records and entities, in the forms that readers get."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from stream_er import publishing
+from stream_er.engine import Engine
+from stream_er.errors import NotFoundError
+from stream_er.ingest.names import find_field
+from stream_er.kernels import Array, Row
+from stream_er.match.layout import SUFFIX
+from stream_er.records import Value
+from stream_er.sampler.clusters import UNDECIDED, members
+from stream_er.sampler.schedule import PLAUSIBLE_NATS, SHORTLIST
+
+# The first group of kinds that a record has names it.
+_NAMING_KINDS = (("person",), ("given", "middle", "family"), ("organisation",), ("text",))
+_LONGEST_TITLE = 120
+
+
+def records(engine: Engine, numbers: Array) -> list[dict[str, Any]]:
+    table, nodes = engine.records, engine.sampler.state.nodes[numbers]
+    columns = (
+        table.source_names(numbers),
+        table.directory.ids(numbers),
+        engine.entity_ids(numbers).tolist(),
+        nodes["confidence"].tolist(),
+        table.times[numbers].tolist(),
+        table.fields(numbers),
+    )
+    found: list[dict[str, Any]] = [
+        {
+            "source": source,
+            "id": record_id,
+            "entity": str(entity),
+            "confidence": round(confidence, 4),
+            "time": None if math.isnan(time) else time,
+            "fields": fields,
+            "possible_matches": [],
+        }
+        for source, record_id, entity, confidence, time, fields in zip(*columns, strict=True)
+    ]
+    for k in np.flatnonzero(nodes["flags"] & UNDECIDED).tolist():
+        found[k]["possible_matches"] = _rivals(engine, numbers[k : k + 1])
+    return found
+
+
+def _rivals(engine: Engine, number: Array) -> list[str]:
+    near = engine.sampler.candidates(engine.held, engine.model, number, SHORTLIST, PLAUSIBLE_NATS)
+    rivals = engine.entity_ids(near.records[(near.records >= 0) & (near.odds > 0)])
+    return [str(entity) for entity in dict.fromkeys(rivals.tolist())]
+
+
+def for_display(engine: Engine, numbers: Array) -> list[dict[str, Any]]:
+    """Records with a title each, and with the labels under which their fields line up."""
+    found = records(engine, numbers)
+    for record in found:
+        source = engine.catalog.sources[engine.catalog.numbers[record["source"]]]
+        record["title"] = title(engine, record["fields"])
+        timed = engine.settings.time and find_field(engine.settings.time, record["fields"])
+        names = record["fields"].keys() - {timed}
+        record["labels"] = {f.name: f.label for f in source.fields if f.name in names}
+    return found
+
+
+def title(engine: Engine, fields: Mapping[str, Value]) -> str:
+    """A few words that tell a person which record, or golden record, this is."""
+    kinds = {
+        name: field.kind
+        for source in engine.catalog.sources
+        for field in source.fields
+        for name in (field.label, field.name)
+    }
+    firsts = {name: v if isinstance(v, str) else v[0] for name, v in fields.items() if v}
+    by_kind = {kinds.get(name): value for name, value in reversed(firsts.items())}
+    names = (" ".join(by_kind[k] for k in group if k in by_kind) for group in _NAMING_KINDS)
+    best = firsts.get("mention") or next(filter(None, (*names, *firsts.values())), "")
+    return best[:_LONGEST_TITLE]
+
+
+def slot_of(engine: Engine, entity_id: str) -> int:
+    if (slot := publishing.slot_of(engine, entity_id)) < 0:
+        raise NotFoundError(f"there is no entity {entity_id}")
+    return slot
+
+
+def in_order(engine: Engine, slot: int, limit: int = 1 << 31) -> Array:
+    """So many of a cluster's records: by time, and else as they were stored."""
+    numbers = members(engine.sampler.state, np.array([slot]), limit)
+    return numbers[np.lexsort((numbers, engine.records.times[numbers]))]
+
+
+def compared(engine: Engine, number: Array, attribute: int) -> list[str]:
+    """A record's values for an attribute. Name parts are as read, since fields mix them."""
+    if attribute <= SUFFIX:
+        record = engine.held.corpus.records[number[0]]
+        tokens = engine.held.corpus.tokens[record["tokens"] :][: record["count"]]
+        return [spelling(engine, number, t) for t in tokens[tokens["attribute"] == attribute]]
+    source, plan = engine.records.source_names(number)[0], engine.held.plan
+    fields = engine.records.fields(number)[0]
+    values = [value for name, value in fields.items() if plan.draws_on(attribute, source, name)]
+    return [item for value in values for item in ([value] if isinstance(value, str) else value)]
+
+
+def spelling(engine: Engine, number: Array, token: Row) -> str:
+    start = int(engine.held.corpus.records["text"][number[0]]) + int(token["start"])
+    return engine.held.corpus.text[start:][: token["length"]].tobytes().decode(errors="replace")

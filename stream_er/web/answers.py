@@ -1,0 +1,105 @@
+"""Whole answers from the shards' own. A state folder is the case of one shard."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Sequence
+from itertools import chain, zip_longest
+from typing import Any
+
+from stream_er.engine import SHARD_BITS
+from stream_er.errors import InputError, NotFoundError, StreamErError
+from stream_er.inspection import explain, search
+from stream_er.web import reads
+from stream_er.web.backend import Reader
+from stream_er.web.reads import Read
+
+Json = dict[str, Any]
+
+
+async def _outcomes(reader: Reader, read: Read) -> tuple[list[Any], list[StreamErError]]:
+    asked = (reader.read(shard, read) for shard in range(reader.shards))
+    answers, errors = [], []
+    for outcome in await asyncio.gather(*asked, return_exceptions=True):
+        if isinstance(outcome, StreamErError):
+            errors.append(outcome)
+        elif isinstance(outcome, BaseException):
+            raise outcome
+        else:
+            answers.append(outcome)
+    return answers, errors
+
+
+async def from_all(reader: Reader, read: Read) -> list[Any]:
+    answers, errors = await _outcomes(reader, read)
+    if errors:
+        raise errors[0]
+    return answers
+
+
+async def from_holder(reader: Reader, read: Read) -> Any:
+    """The answer of whichever shard has the record. A silent shard may be that one."""
+    answers, errors = await _outcomes(reader, read)
+    if not answers:
+        raise min(errors, key=lambda error: isinstance(error, NotFoundError))
+    return answers[0]
+
+
+async def about_entity(reader: Reader, entity_id: str, read: Read) -> Any:
+    is_number = entity_id.isascii() and entity_id.isdigit() and len(entity_id) < 19
+    if not is_number or (shard := int(entity_id) >> SHARD_BITS) >= reader.shards:
+        shard = 0  # which says that there is none, unless it is one shard's folder served alone
+    return await reader.read(shard, read)
+
+
+async def pair(reader: Reader, a: str, b: str) -> Json:
+    try:
+        return await from_holder(reader, reads.Pair(a, b))
+    except NotFoundError:
+        one, other = [await from_holder(reader, reads.Record(key, True)) for key in (a, b)]
+        return explain.verdict(one, other, "different-shards")
+
+
+async def matches(reader: Reader, fields: Json, limit: int) -> Json:
+    answers, errors = await _outcomes(reader, reads.Search(fields, limit))
+    found = search.ranked([search.Hits(*answer) for answer in answers], limit)
+    # One shard may lack a field that others have. But one that is silent may hold the best match.
+    for error in errors:
+        if not (found and isinstance(error, InputError)):
+            raise error
+    return {"matches": found}
+
+
+async def review(reader: Reader, limit: int) -> Json:
+    in_turn = chain.from_iterable(zip_longest(*await from_all(reader, reads.Review(limit))))
+    return {"pairs": [one for one in in_turn if one][:limit]}
+
+
+async def summary(reader: Reader) -> Json:
+    shards = await from_all(reader, reads.Summary())
+    fields = {(f["source"], f["field"]): f for shard in shards for f in shard["fields"]}
+    return {
+        "shards": len(shards),
+        "records": sum(shard["records"] for shard in shards),
+        "entities": sum(shard["entities"] for shard in shards),
+        "largest": max(shard["largest"] for shard in shards),
+        "sizes": _added([shard["sizes"] for shard in shards]),
+        "work": _added([shard["work"] for shard in shards]),
+        "fields": [*fields.values()],
+    }
+
+
+async def notable(reader: Reader, limit: int) -> Json:
+    shards = await from_all(reader, reads.Notable(limit))
+    largest = chain.from_iterable(shard["largest"] for shard in shards)
+    doubtful = chain.from_iterable(shard["least_certain"] for shard in shards)
+    return {
+        "largest": sorted(largest, key=lambda entity: -entity["size"])[:limit],
+        "least_certain": sorted(doubtful, key=lambda entity: entity["confidence"])[:limit],
+    }
+
+
+def _added(counts: Sequence[dict[str, int]]) -> dict[str, int]:
+    total: Counter[str] = Counter()
+    for some in counts:
+        total.update(some)
+    return {**total}

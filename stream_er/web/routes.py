@@ -1,0 +1,153 @@
+"""The routes. Each one's signature gives its checks and its OpenAPI description."""
+
+import inspect
+import math
+from collections.abc import Awaitable, Callable
+from typing import Annotated, Any, NamedTuple
+
+from msgspec import Meta, Struct
+
+from stream_er.errors import NotFoundError
+from stream_er.ingest.times import parse_time
+from stream_er.web import answers, changes, reads, shapes
+from stream_er.web.backend import Backend
+from stream_er.web.reads import Offset, PageSize
+
+Handler = Callable[..., Awaitable[Any]]
+
+RecordKey = Annotated[str, Meta(pattern="^[^/]+/.", description="A record, as SOURCE/ID.")]
+Shard = Annotated[int, Meta(ge=0, description="A shard's number.")]
+Moment = Annotated[str, Meta(description="A year, a date, an ISO time or an epoch number.")]
+Wait = Annotated[
+    float, Meta(ge=0, le=30, description="Seconds to wait for a change to come back from Kafka.")
+]
+WAIT_S = 10.0
+
+
+class Feedback(Struct, forbid_unknown_fields=True):
+    """Whether two records are one entity. Null withdraws the judgement."""
+
+    a: RecordKey
+    b: RecordKey
+    same: bool | None
+
+
+class Route(NamedTuple):
+    method: str
+    path: str
+    shape: Any  # None keeps the route out of the description
+    handler: Handler
+    parameters: dict[str, inspect.Parameter]  # from the path, from the query, and `body`
+
+
+ROUTES: list[Route] = []
+
+
+def route(method: str, path: str, shape: Any) -> Callable[[Handler], Handler]:
+    def register(handler: Handler) -> Handler:
+        parameters = dict(inspect.signature(handler).parameters)
+        del parameters["backend"]
+        ROUTES.append(Route(method, path, shape, handler, parameters))
+        return handler
+
+    return register
+
+
+@route("GET", "/v1/records/{source}/{id}", shapes.Record)
+async def get_record(backend: Backend, source: str, id: str) -> Any:
+    """A record, with its entity."""
+    return await answers.from_holder(backend, reads.Record(f"{source}/{id}"))
+
+
+@route("GET", "/v1/entities/{id}", shapes.Entity)
+async def get_entity(backend: Backend, id: str, as_of: Moment = "") -> Any:
+    """An entity, with its golden record. A retired id leads to its survivor."""
+    time = parse_time(as_of, backend.settings.day_first)
+    read = reads.Entity(id, None if math.isnan(time) else time)
+    return await answers.about_entity(backend, id, read)
+
+
+@route("GET", "/v1/entities/{id}/members", shapes.Members)
+async def list_members(backend: Backend, id: str, offset: Offset = 0, limit: PageSize = 20) -> Any:
+    """One page of an entity's records, oldest first."""
+    return await answers.about_entity(backend, id, reads.Members(id, offset, limit))
+
+
+@route("GET", "/v1/entities/{id}/timeline", shapes.Timeline)
+async def get_timeline(backend: Backend, id: str) -> Any:
+    """The values that each of an entity's fields has had."""
+    return await answers.about_entity(backend, id, reads.Timeline(id))
+
+
+@route("GET", "/v1/entities/{id}/explain", shapes.Formation)
+async def explain_entity(backend: Backend, id: str) -> Any:
+    """How an entity came together, and which others nearly belong to it."""
+    return await answers.about_entity(backend, id, reads.Formation(id))
+
+
+@route("POST", "/v1/search", shapes.Matches)
+async def search(backend: Backend, body: dict[str, Any], limit: PageSize = 10) -> Any:
+    """The entities that a record with these fields could be, best first. Changes nothing."""
+    return await answers.matches(backend, body, limit)
+
+
+@route("GET", "/v1/explain", shapes.Explanation)
+async def explain_pair(backend: Backend, a: RecordKey, b: RecordKey) -> Any:
+    """Why two records are, or are not, one entity."""
+    return await answers.pair(backend, a, b)
+
+
+@route("GET", "/v1/review", shapes.Review)
+async def list_questions(backend: Backend, limit: PageSize = 20) -> Any:
+    """The pairs whose judgements would help most."""
+    return await answers.review(backend, limit)
+
+
+@route("GET", "/v1/summary", shapes.Summary)
+async def get_summary(backend: Backend) -> Any:
+    """Counts of records, entities and work, over all shards."""
+    return await answers.summary(backend)
+
+
+@route("GET", "/v1/notable", shapes.Notable)
+async def list_notable(backend: Backend, limit: PageSize = 10) -> Any:
+    """The largest entities, and the least certain."""
+    return await answers.notable(backend, limit)
+
+
+@route("GET", "/v1/model", shapes.Model)
+async def get_model(backend: Backend, shard: Shard = 0) -> Any:
+    """What one shard has learned: weights, filler values, decay curves and mappings."""
+    return await backend.read(_existing(backend, shard), reads.Model())
+
+
+@route("POST", "/v1/records/{source}", shapes.Changed)
+async def put_records(
+    backend: Backend, source: str, body: dict[str, Any] | list[dict[str, Any]], wait: Wait = WAIT_S
+) -> Any:
+    """Add or replace one record, or a list of them. Each needs its id field."""
+    return await changes.put(backend, source, body, wait)
+
+
+@route("DELETE", "/v1/records/{source}/{id}", shapes.Changed)
+async def delete_record(backend: Backend, source: str, id: str, wait: Wait = WAIT_S) -> Any:
+    """Delete a record."""
+    return await changes.delete(backend, source, id, wait)
+
+
+@route("POST", "/v1/feedback", shapes.Judged)
+async def give_feedback(backend: Backend, body: Feedback, wait: Wait = WAIT_S) -> Any:
+    """Judge two records to be the same or different, or withdraw that."""
+    return await changes.judge(backend, body.a, body.b, body.same, wait)
+
+
+@route("POST", "/internal/shards/{shard}", None)
+async def answer_a_peer(backend: Backend, shard: Shard, body: reads.AnyRead) -> Any:
+    # Never passed on again: two workers may each believe that the other is the owner.
+    return await backend.read(_existing(backend, shard), body, forward=False)
+
+
+def _existing(backend: Backend, shard: int) -> int:
+    if shard >= backend.shards:
+        raise NotFoundError(f"there is no shard {shard}")
+    return shard

@@ -1,0 +1,220 @@
+"""The shapes of the API's answers, for its OpenAPI description."""
+
+from typing import Any, Literal, NotRequired, TypedDict
+
+from stream_er.records import Fields, Value
+
+
+class Error(TypedDict):
+    error: str
+    code: str
+
+
+class Record(TypedDict):
+    source: str
+    id: str
+    entity: str
+    confidence: float
+    time: float | None
+    fields: Fields
+    possible_matches: list[str]
+
+
+class ShownRecord(Record):
+    """A record with a name for it, and the label of each of its fields but the time."""
+
+    title: str
+    labels: dict[str, str]
+
+
+class Entity(TypedDict):
+    """`fields` is the golden record, and `sources` names the record that gave each value."""
+
+    id: str
+    title: str
+    version: int
+    size: int
+    members: list[str]
+    fields: Fields
+    sources: Fields
+
+
+class Members(TypedDict):
+    size: int
+    records: list[ShownRecord]
+
+
+Span = TypedDict("Span", {"value": Value, "from": float | None, "to": float | None, "records": Any})
+
+
+class Timeline(TypedDict):
+    timeline: dict[str, list[Span]]
+
+
+class Link(TypedDict):
+    """A pair's score in nats, and the attributes that count most for and against it."""
+
+    a: str
+    b: str
+    score: float
+    judgement: bool | None
+    agree: list[str]
+    differ: list[str]
+
+
+class Neighbour(TypedDict):
+    entity: str
+    title: str
+    size: int
+    link: Link
+
+
+class Formation(TypedDict):
+    """In each of `steps`, record `a` joins by its best link to an earlier member `b`."""
+
+    entity: str
+    size: int
+    records: list[ShownRecord]
+    steps: list[Link]
+    links: list[Link]
+    neighbours: list[Neighbour]
+
+
+class Term(TypedDict):
+    name: str
+    kind: Literal["prior", "field", "time", "rival", "rule", "constraint"]
+    weight: float
+    rarity: NotRequired[float]
+    decay: NotRequired[float]
+    values: NotRequired[list[list[str]]]
+
+
+class Explanation(TypedDict):
+    """The weights in `evidence` add up to `score`, the log-odds of one entity in nats."""
+
+    a: ShownRecord
+    b: ShownRecord
+    same: bool
+    reason: str
+    summary: str
+    score: float | None
+    probability: float
+    judgement: bool | None
+    evidence: list[Term]
+    path: list[Link]
+    conflict: Link | None
+
+
+class Match(TypedDict):
+    """An entity, with the one of its records that fits the search best."""
+
+    entity: str
+    probability: float
+    score: float
+    size: int
+    title: str
+    record: str
+    fields: Fields
+
+
+class Matches(TypedDict):
+    matches: list[Match]
+
+
+class Question(TypedDict):
+    a: str
+    b: str
+    probability: float
+
+
+class Review(TypedDict):
+    pairs: list[Question]
+
+
+class Mapped(TypedDict):
+    source: str
+    field: str
+    kind: str
+    label: str
+
+
+class Summary(TypedDict):
+    """`sizes` counts the entities of at most each size, and `work` has running totals."""
+
+    shards: int
+    records: int
+    entities: int
+    largest: int
+    sizes: dict[str, int]
+    work: dict[str, float]
+    fields: list[Mapped]
+
+
+class Brief(TypedDict):
+    """`confidence` is that of the least certain member."""
+
+    id: str
+    title: str
+    size: int
+    confidence: float
+
+
+class Notable(TypedDict):
+    largest: list[Brief]
+    least_certain: list[Brief]
+
+
+class Attribute(TypedDict):
+    """`agreement` and `disagreement` are mean weights, in a sample of matched pairs."""
+
+    name: str
+    weights: dict[str, float]
+    pairs: int
+    agreeing: int
+    agreement: float | None
+    disagreement: float | None
+
+
+class Filler(TypedDict):
+    attribute: str
+    value: str
+    entities: int
+
+
+class Curves(TypedDict):
+    seconds: list[float]
+    disagreement: list[float]
+    agreement: list[float]
+
+
+class Model(TypedDict):
+    attributes: list[Attribute]
+    fillers: list[Filler]
+    decay: dict[str, Curves]
+    fields: list[Mapped]
+
+
+class Placed(TypedDict):
+    source: str
+    id: str
+    entity: str | None
+
+
+class Changed(TypedDict):
+    applied: bool
+    records: list[Placed]
+
+
+class Judged(TypedDict):
+    """`entities` are those of the two records."""
+
+    applied: bool
+    entities: list[str]
+
+
+class Health(TypedDict):
+    alive: bool
+
+
+class Readiness(TypedDict):
+    ready: bool

@@ -1,0 +1,61 @@
+// One entity: its golden record, its members, its history and its links.
+
+import { get } from "./api.js";
+import { html } from "./dom.js";
+import { count, counted, keyOf, text } from "./format.js";
+import { graph } from "./graph.js";
+import { members } from "./members.js";
+import { breakable, card, entityLink, entityPath, linkList, note, reasons, strength } from "./parts.js";
+import { timeline } from "./timeline.js";
+
+export async function entity(query) {
+  const found = await get(entityPath(query.get("id")));
+  const path = entityPath(found.id);
+  const offset = Number(query.get("offset") ?? 0);
+  const [page, history, formation] = await Promise.all([
+    get(`${path}/members`, offset ? { offset } : {}), get(`${path}/timeline`), get(`${path}/explain`),
+  ]);
+  // One number stands for a record in the table, in the graph and in the steps.
+  const numbers = new Map(page.records.map((record, k) => [keyOf(record), offset + k + 1]));
+  const name = (key) => html("span.key", numbers.has(key) && html("span.badge", numbers.get(key)), key);
+  const drawn = timeline(history.timeline);
+  return [
+    html("h1", found.title || `Entity ${found.id}`),
+    html("p.summary", `Entity ${found.id} · ${counted(found.size, "record")} · version ${found.version}`,
+      found.id !== query.get("id") && ` · entity ${query.get("id")} was merged into it`),
+    html(".columns",
+      card("Golden record", golden(found, name)),
+      card("Links", graph(formation, numbers))),
+    card("Members", members(found, page.records, offset, formation.links)),
+    drawn && card("Timeline", drawn),
+    html(".columns",
+      card("How it came together", steps(formation, name)),
+      card("Close, but apart", neighbours(formation.neighbours))),
+  ];
+}
+
+function golden({ fields, sources }, name) {
+  return html("dl.golden", Object.entries(fields).map(([label, value]) => [
+    html("dt", breakable(label)),
+    html("dd", html("span", text(value)), html("span.origin", [...new Set([sources[label]].flat())].slice(0, 3).map(name))),
+  ]));
+}
+
+function steps({ size, records, steps }, name) {
+  if (!steps.length) return note("It has one record.");
+  const which = records.length < size ? `${records.length} of its ${count(size)} records` : "Each record";
+  return [
+    note(`${which}, with its best link to those before it. A score opens its evidence.`),
+    html(".tall", linkList(steps, name)),
+  ];
+}
+
+function neighbours(others) {
+  if (!others.length) return note("No other entity comes near.");
+  return [
+    note("The nearest other entities, each with its best link to this one."),
+    html("ul.links", others.map(({ entity, title, size, link }) => html("li",
+      strength(link),
+      html("div", entityLink(entity, title), html("span.note", ` · ${counted(size, "record")}`), html(".note", reasons(link)))))),
+  ];
+}

@@ -1,0 +1,63 @@
+// Search by fields, open by key, or pick any two records to explain.
+
+import { get, post } from "./api.js";
+import { isMention, passage } from "./compare.js";
+import { html, notify } from "./dom.js";
+import { counted, text } from "./format.js";
+import { address, card, entityLink, meter, note, problem, recordPath, redraw } from "./parts.js";
+
+export async function search(query) {
+  const { fields } = await get("summary");
+  const labels = [...new Set(fields.filter((field) => field.kind !== "ignore").map((field) => field.label))];
+  const found = query.size > 0 && (await post("search", Object.fromEntries(query)).then(matches, problem));
+  const inputs = labels.map((label, k) => input(label, label, { value: query.get(label), autofocus: k === 0 && !found }));
+  return [
+    html("h1", "Search"),
+    card("By any of the fields", labels.length
+      ? form(inputs, "Search", (values) => go(address("search", values)))
+      : note("There are no records yet.")),
+    found && card("Matches", found),
+    html(".columns",
+      card("Open one", form([input("key", "SOURCE/ID or entity", { required: true })], "Open", open)),
+      card("Explain any pair", form(
+        [input("a", "One SOURCE/ID", { required: true }), input("b", "Another", { required: true })],
+        "Explain", (keys) => go(address("pair", keys))))),
+  ];
+}
+
+function go(hash) {
+  if (location.hash === hash) redraw();
+  else location.hash = hash;
+}
+
+async function open({ key }) {
+  go(address("entity", { id: key.includes("/") ? (await get(recordPath(key))).entity : key }));
+}
+
+function input(name, label, options) {
+  return html("label", label, html("input", { "data-name": name, autocomplete: "off", spellcheck: "false", ...options }));
+}
+
+// The inputs have no `name`: a field called "append" or "action" would hide the form's own.
+function form(inputs, verb, submit) {
+  async function onsubmit(event) {
+    event.preventDefault();
+    const entries = inputs.map(({ control }) => [control.dataset.name, control.value.trim()]);
+    try {
+      await submit(Object.fromEntries(entries.filter(([, value]) => value)));
+    } catch (error) {
+      notify(problem(error));
+    }
+  }
+  return html("form", { onsubmit }, inputs, html("button.primary", verb));
+}
+
+function matches({ matches }) {
+  if (!matches.length) return note("No entity shares a telling value with the search. Try a name, or fewer fields.");
+  return html("ol.matches", matches.map((match) => html("li",
+    html("div",
+      entityLink(match.entity, match.title),
+      html("span.note", ` · ${counted(match.size, "record")}`),
+      html(".note.clamped", isMention(match) ? passage(match) : [...new Set(Object.values(match.fields).map(text))].join(" · "))),
+    meter(match.probability, 0))));
+}

@@ -1,0 +1,88 @@
+"""The commands that read a state: export, questions and settings; and feedback."""
+
+import json
+import tomllib
+
+import pytest
+from file_helpers import EXAMPLES, groups, run, save, table, write
+
+from stream_er import Resolver
+
+
+@pytest.fixture
+def state(tmp_path):
+    run("resolve", *EXAMPLES, "--state", tmp_path / "state")
+    return "--state", tmp_path / "state"
+
+
+def test_golden_records_name_the_source_of_each_value(tmp_path):
+    ann = {"name": "Ann Okonedo", "born": "1980-02-23", "email": "ann.okonedo@example.com"}
+    rows = [
+        {"id": "1", "seen": "2010-05-01", "street": "1 High Road"} | ann,
+        {"id": "2", "seen": "2020-05-01", "street": "9 Low Lane"} | ann,
+    ]
+    state = "--state", tmp_path / "state"
+    run("resolve", save(tmp_path / "a.csv", rows), "--time", "seen", *state)
+    (now,) = table(run("export", *state).stdout)
+    assert (now["size"], now["street"], now["street:from"]) == ("2", "9 Low Lane", "a/2")
+    run("export", *state, "--as-of", "2015", "--out", tmp_path / "then.jsonl")
+    then = json.loads((tmp_path / "then.jsonl").read_text())
+    assert (then["id"], then["fields"]["street"]) == (now["entity"], "1 High Road")
+    assert table(run("export", *state, "--as-of", "2000").stdout) == []
+    assert "--as-of" in run("export", *state, "--as-of", "soon", status=2).stderr
+
+
+def test_questions_can_be_answered_in_place_and_withdrawn(tmp_path, state):
+    def together(result, question):
+        entity = {f"{row['source']}/{row['id']}": row["entity"] for row in table(result.stdout)}
+        return entity[question["a"]] == entity[question["b"]]
+
+    questions = table(run("questions", *state, "--limit", 2).stdout)
+    before = together(run("resolve", *state, stdin=""), questions[0])
+    questions[0]["same"] = "no" if before else "yes"
+    result = run("resolve", *state, "--feedback", save(tmp_path / "answers.csv", questions))
+    assert together(result, questions[0]) != before
+    asked = [(q["a"], q["b"]) for q in table(run("questions", *state).stdout)]
+    assert (questions[0]["a"], questions[0]["b"]) not in asked
+    withdrawn = [{"a": questions[0]["a"], "b": questions[0]["b"], "same": None}]
+    result = run("resolve", *state, "--feedback", save(tmp_path / "undo.jsonl", withdrawn))
+    assert together(result, questions[0]) == before
+
+
+def test_a_contradictory_judgement_is_reported_and_the_others_hold(tmp_path, state):
+    lines = ["c12,c13,true", "c13,c14,true", "c12,c14,false"]
+    content = "a,b,same\n" + "\n".join(line.replace("c1", "customers/c1") for line in lines)
+    result = run("resolve", *state, "--feedback", write(tmp_path / "f.csv", content), status=1)
+    assert "customers/c12 and customers/c14 is refused" in result.stderr
+    assert ["c12", "c13", "c14"] in groups(result.stdout)
+
+
+def test_an_unreadable_answer_names_its_line(tmp_path, state):
+    path = write(tmp_path / "f.csv", "a,b,same\ns/1,s/2,maybe\n")
+    assert "line 2: 'same' must be" in run("resolve", *state, "--feedback", path, status=1).stderr
+
+
+def test_the_inferred_settings_give_the_same_entities(tmp_path, state):
+    text = run("settings", *state).stdout
+    assert tomllib.loads(text)["fields"]["signups/contact.tel"] == {
+        "kind": "phone",
+        "label": "phone",
+    }
+    again = run("resolve", *EXAMPLES, "--config", write(tmp_path / "a.toml", text))
+    assert groups(again.stdout) == groups(run("resolve", *state, stdin="").stdout)
+
+
+def test_a_state_remembers_its_settings_until_told_otherwise(tmp_path):
+    state = "--state", tmp_path / "state"
+    run("resolve", EXAMPLES[0], *state, "--duplicate-free", "all", "--set", "kafka.a=secret")
+    assert len(groups(run("resolve", *state, stdin="").stdout)) == 14
+    assert len(groups(run("resolve", *state, "--set", "duplicate_free=", stdin="").stdout)) == 11
+    with Resolver(state[1]) as resolver:
+        assert not any(b"secret" in value for _, value in resolver.store.scan())
+
+
+def test_a_state_that_is_absent_or_in_use_is_refused(tmp_path, state):
+    assert "holds no state" in run("export", "--state", tmp_path / "typo", status=2).stderr
+    assert not (tmp_path / "typo").exists()
+    with Resolver(state[1]):
+        assert "in use" in run("resolve", *EXAMPLES, *state, status=1).stderr
