@@ -15,6 +15,9 @@ CELL = b"\xff"  # before each cell
 ITEM = b"\xfe"  # between the values of a cell that holds a list
 ROW = b"\xfd"  # after each row
 
+# A source with exactly these columns holds the mentions of documents.
+MENTION_FIELDS = ("mention", "before", "after", "document", "fullest", "others", "topic")
+
 Value = str | list[str]
 Fields = dict[str, Value]
 
