@@ -1,0 +1,1 @@
+"""Documents to mentions, and the watch list over them."""

@@ -1,0 +1,50 @@
+"""The documents of a resolver: all that turning them into records needs from the state."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from stream_er.documents.feed import block_of
+from stream_er.documents.ledger import Ledger
+from stream_er.documents.mentions import Mentions, mention_id
+from stream_er.errors import InputError
+from stream_er.records import MENTION_FIELDS, Rows
+
+if TYPE_CHECKING:
+    from stream_er.resolver import Resolver
+
+
+class Library:
+    def __init__(self, resolver: "Resolver") -> None:
+        self.resolver = resolver
+        self.counts: Counter[str] = Counter()  # documents: read, replaced, deleted, empty
+        self._ledger = Ledger()
+
+    def blocks(self, batch: Mapping[str, Sequence[Mentions]]) -> list[Rows]:
+        """The changes that these documents make, by source. Stage them next, as one batch."""
+        return [rows for source in batch for rows in self._blocks(source, batch[source])]
+
+    def _blocks(self, source: str, documents: Sequence[Mentions]) -> list[Rows]:
+        self._check(source)
+        latest = {one.document.id: one for one in documents}
+        held = self._ledger.mentions_of(self.resolver.engine, source, latest)
+        kept = list(latest.values())
+        earlier = {key.rpartition("#")[0] for key in held}
+        deleted = sum(latest[key].document.text is None for key in earlier)
+        self.counts.update(
+            read=len(documents),
+            replaced=len(earlier) - deleted + len(documents) - len(latest),
+            deleted=deleted,
+        )
+        staying = {mention_id(key, s) for key in earlier for s in latest[key].document.spans or ()}
+        stale = Rows.of(source, [(key, None) for key in sorted(held.keys() - staying)])
+        return [rows for rows in (stale, block_of(source, kept)) if rows.data]
+
+    def _check(self, source: str) -> None:
+        catalog = self.resolver.engine.catalog
+        names = catalog.sources[catalog.numbers[source]].names if source in catalog.numbers else ()
+        if names and set(names) != set(MENTION_FIELDS):
+            raise InputError(
+                f"the source {source!r} holds records, so it cannot take documents. "
+                "Give them another name with --source"
+            )
