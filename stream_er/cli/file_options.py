@@ -17,7 +17,7 @@ _FILE_OPTIONS = [
         "paths",
         metavar="FILE...",
         nargs=-1,
-        type=click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path),
+        type=click.Path(exists=True, allow_dash=True, path_type=Path),
     ),
     click.option(
         "--source", metavar="NAME", help="The source of a single file. Default: the file's name."
@@ -54,6 +54,10 @@ def file_options(stdin_unless: str = "") -> Callable[[Command], Command]:
                 if sys.stdin is None or sys.stdin.isatty():
                     raise click.UsageError("Name a FILE, or pipe records to standard input.")
                 paths = (STDIN,)
+            for folder in filter(Path.is_dir, paths):
+                if not click.get_current_context().params.get("documents"):
+                    raise click.UsageError(f"{folder} is a folder. Only --documents reads one.")
+            paths = tuple(path.resolve() if path.name in ("", "..") else path for path in paths)
             options = ReadOptions(*(others.pop(field.name) for field in fields(ReadOptions)))
             return function(files=input_files(paths, options, source), **others)
 

@@ -3,12 +3,14 @@
 import sys
 import time
 from collections import Counter
+from collections.abc import Generator
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
+from stream_er.cli.document_options import DocumentOptions, document_options
 from stream_er.cli.file_options import file_options
 from stream_er.cli.options import READABLE_FILE, WRITABLE_FILE, settings_options
 from stream_er.cli.state import open_resolver, remember
@@ -16,6 +18,9 @@ from stream_er.ingest.files import InputFile
 
 if TYPE_CHECKING:
     from stream_er.config import Settings
+    from stream_er.ingest.feed import Feed
+    from stream_er.records import Rows
+    from stream_er.resolver import Resolver
 
 
 @click.command()
@@ -35,6 +40,7 @@ if TYPE_CHECKING:
 @click.option("--feedback", type=READABLE_FILE, help="Judgements, in the columns a, b and same.")
 @click.option("--updates", is_flag=True, help="A later row replaces an earlier one of the same id.")
 @click.option("--quiet", "-q", is_flag=True, help="Show no progress and no summary.")
+@document_options
 @settings_options
 @file_options(stdin_unless="feedback")
 def command(
@@ -47,6 +53,7 @@ def command(
     feedback: Path | None,
     updates: bool,
     quiet: bool,
+    documents: DocumentOptions | None,
 ) -> None:
     """Resolve the records of files into entities.
 
@@ -55,8 +62,8 @@ def command(
     """
     began = time.perf_counter()
     from stream_er.cli.console import Console
+    from stream_er.cli.document_run import DocumentRun
     from stream_er.cli.summary import describe_run
-    from stream_er.ingest.batching import ReadAhead
     from stream_er.ingest.feed import Feed
     from stream_er.ingest.judgements import read_judgements
     from stream_er.output.assignments import write_assignments
@@ -69,7 +76,8 @@ def command(
     counts: Counter[str] = Counter()
     with open_resolver(state, settings) as resolver, closing(Console(quiet)) as console:
         remember(resolver.store, resolver.settings)
-        feed = Feed(
+        run = documents and DocumentRun(documents, files, resolver, console.reject)
+        plain = Feed(
             files,
             resolver.settings,
             console.reject,
@@ -77,10 +85,10 @@ def command(
             durable=bool(state),
             expect_times=bool(settings.time) and not len(resolver),
         )
-        console.start(files)
-        with closing(ReadAhead(feed.batches())) as batches:
+        feed = run.feed if run else plain
+        console.start(feed.files)
+        with closing(run.batches() if run else _claimed(plain, resolver)) as batches:
             for blocks in batches:
-                feed.claim(resolver.store, blocks)
                 console.warn_of_compiling()
                 changes = resolver.apply(blocks)
                 counts.update(changes.counts)
@@ -106,3 +114,12 @@ def command(
         rows = "row was" if console.rejected == 1 else "rows were"
         click.echo(f"{console.rejected:,} {rows} rejected; the rest is resolved.", err=True)
         sys.exit(1)
+
+
+def _claimed(feed: "Feed", resolver: "Resolver") -> Generator[list["Rows"], None, None]:
+    from stream_er.ingest.batching import ReadAhead
+
+    with closing(ReadAhead(feed.batches())) as batches:
+        for blocks in batches:
+            feed.claim(resolver.store, blocks)
+            yield blocks

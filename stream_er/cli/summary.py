@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from stream_er.ingest.names import find_id_field
 
 if TYPE_CHECKING:
+    from stream_er.documents.feed import DocumentFeed
     from stream_er.ingest.feed import Feed
     from stream_er.resolver import Resolver
 
@@ -14,7 +15,7 @@ MOST_FIELDS_SHOWN = 30
 
 
 def describe_run(
-    resolver: "Resolver", feed: "Feed", counts: Counter[str], seconds: float
+    resolver: "Resolver", feed: "Feed | DocumentFeed", counts: Counter[str], seconds: float
 ) -> Iterator[str]:
     state = resolver.summary()
     yield (

@@ -30,7 +30,7 @@ class DocumentFeed:
     ) -> None:
         self.files = [DocumentFile(file.path, file.source, file.options) for file in files]
         self._settings, self._reject, self._finder = settings, reject, finder
-        self.accepted: Counter[str] = Counter()  # documents, by source
+        self.accepted: Counter[str] = Counter()  # mentions, by source; 1 for a document with none
         self.rejected: Counter[str] = Counter()
 
     def batches(self) -> Iterator[Batch]:
@@ -41,17 +41,14 @@ class DocumentFeed:
                 document = mentions.document
                 more = len(document.spans or ()) or 1
                 if batch and (count + more > self._settings.batch_size or size > MAX_BATCH_BYTES):
-                    yield self._counted(batch)
+                    yield batch
                     batch, count, size = {}, 0, 0
                 batch.setdefault(file.source, []).append(mentions)
                 count += more
+                self.accepted[file.source] += more
                 size += len(mentions.rows) + len(document.text or "")
         if batch:
-            yield self._counted(batch)
-
-    def _counted(self, batch: Batch) -> Batch:
-        self.accepted.update({source: len(documents) for source, documents in batch.items()})
-        return batch
+            yield batch
 
     def _extracted(self, file: DocumentFile) -> Iterator[Mentions]:
         for place, document in file.documents(self._settings):
