@@ -2,9 +2,11 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
+from uuid import uuid4
 
-from confluent_kafka import KafkaError, TopicPartition
+from confluent_kafka import KafkaError, KafkaException, TopicPartition
 
 from stream_er.worker.cluster import Cluster
 from stream_er.worker.errors import RefusalError
@@ -19,28 +21,32 @@ _DEFAULTS = {
 
 log = logging.getLogger(__name__)
 
+Listener = Callable[[list[int]], None]
+
 
 class Election:
-    def __init__(self, cluster: Cluster, topic: str, instance: str) -> None:
+    def __init__(
+        self, cluster: Cluster, topic: str, instance: str, gain: Listener, lose: Listener
+    ) -> None:
         """A worker that comes back soon as the same `instance` keeps its shards."""
         self.joined = False
         self._cluster = cluster
         self._topic = topic
         self._instance = instance
+        self._gain, self._lose = gain, lose
+        self._seats: set[int] = set()
         self._consumer: Any = None
 
-    def join(self, gain: Callable[[list[int]], None], lose: Callable[[list[int]], None]) -> None:
+    def join(self) -> None:
         def on_assign(_consumer: Any, partitions: list[TopicPartition]) -> None:
-            gain([p.partition for p in partitions])
+            self._gain([p.partition for p in partitions])
+            self._seats |= {p.partition for p in partitions}
             self.joined = True
 
         def on_revoke(_consumer: Any, partitions: list[TopicPartition]) -> None:
-            lose([p.partition for p in partitions])
+            self._give_up({p.partition for p in partitions})
 
-        fixed = {
-            "group.instance.id": self._instance,
-            "auto.offset.reset": "latest",
-        }
+        fixed = {"group.instance.id": self._instance, "auto.offset.reset": "latest"}
         self._consumer = self._cluster.consumer(self._topic, _DEFAULTS, **fixed)
         self._consumer.subscribe([self._topic], on_assign, on_revoke, on_revoke)
 
@@ -50,16 +56,31 @@ class Election:
         error = event.error() if event is not None else None
         if error is None or error.code() == KafkaError._PARTITION_EOF:
             return
-        if error.fatal() or error.code() in (KafkaError._FATAL, KafkaError.INVALID_SESSION_TIMEOUT):
+        if error.code() == KafkaError.INVALID_SESSION_TIMEOUT:
             raise RefusalError(f"cannot stay in the group {self._topic}: {error.str()}")
         log.warning("trouble in the election", extra={"reason": error.str()})
+        if error.fatal() or error.code() == KafkaError._FATAL:
+            # A restarted broker can remember this instance's last life, and fence this one.
+            # Another name also keeps two workers that share one from fencing each other in turn.
+            self.joined, self._instance = False, uuid4().hex
+            self._give_up(self._seats)
+            self.leave()
+            self.join()
 
     def leave(self) -> None:
-        if self._consumer is not None:
+        if self._consumer is None:
+            return
+        with suppress(KafkaException):  # a fenced client refuses
             # Closing alone would keep the shards for this instance until its session timed out.
             self._consumer.unsubscribe()
             self._consumer.poll(0.2)
+        with suppress(KafkaException):
             self._consumer.close()
+        self._consumer = None
+
+    def _give_up(self, seats: set[int]) -> None:
+        self._lose(sorted(seats))
+        self._seats = self._seats - seats
 
 
 def owner_urls(cluster: Cluster, topic: str) -> dict[int, str]:

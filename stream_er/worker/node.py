@@ -52,7 +52,9 @@ class Worker:
         self._failure: BaseException | None = None
         place = f"{socket.gethostname()} {options.state.resolve()} {url}"
         instance = hashlib.sha256(place.encode()).hexdigest()[:32]
-        self._election = Election(self.cluster, self.topics.owners, instance)
+        self._election = Election(
+            self.cluster, self.topics.owners, instance, self._gain, self._lose
+        )
         metrics = WorkerMetrics(self.metrics.registry)
         metrics.memory_limit.set(resources.memory_limit_bytes(options))
         surroundings = Surroundings(options, self.topics, self.cluster, url, metrics, self.stopping)
@@ -135,7 +137,7 @@ class Worker:
             if self.stopping.wait(0.02):
                 return
         self._waiting_for = "the election"
-        self._election.join(self._gain, self._lose)
+        self._election.join()
         while not self.stopping.is_set():
             self._election.poll()
 

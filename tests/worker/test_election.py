@@ -1,0 +1,27 @@
+"""The election alone."""
+
+from rig.processes import until
+
+from stream_er.worker import topics
+from stream_er.worker.election import Election
+
+
+def test_a_fenced_candidate_gives_up_its_seat_and_stands_again(stream):
+    topics.ensure(stream.cluster, topics.own_topics(stream.topics, 1, routed=False))
+    seats = [set(), set()]
+    first, twin = (
+        Election(stream.cluster, stream.topics.owners, "same", s.update, s.difference_update)
+        for s in seats
+    )
+
+    def poll_until(elections, look):
+        until(lambda: [election.poll() for election in elections] and look(), "the election")
+
+    first.join()
+    poll_until([first], lambda: seats[0])
+    twin.join()
+    poll_until([first, twin], lambda: seats == [set(), {0}] and first.joined)
+    twin.leave()
+    poll_until([first], lambda: seats[0])
+    first.leave()
+    assert seats == [set(), set()]
