@@ -1,5 +1,4 @@
 # A demonstration on one machine: `docker compose up --build`, then http://127.0.0.1:3000
-name: stream-er
 
 x-stream-er: &stream-er
   build:
