@@ -74,6 +74,13 @@ class Ftrl:
         loss = _learn(self.z, self.n, self._rates, examples, self.weights)
         return loss / max(examples.importance.sum(), 1e-9)
 
+    def forget(self, most: float) -> None:
+        """Keep the weights but cap `n`, so that the model can follow a stream that drifts."""
+        alpha, beta, *_ = self._rates
+        capped = np.minimum(self.n, most)
+        self.z += self.weights * (np.sqrt(self.n) - np.sqrt(capped)) / alpha
+        self.n = capped
+
     def restore(self, z: Array, n: Array) -> None:
         self.z[:], self.n[:] = z, n
         self.learn(Examples.of(np.zeros((0, 0)), *np.zeros((3, 0))))

@@ -22,7 +22,7 @@ class Learner:
     def __init__(self, store: Store, settings: Settings) -> None:
         self._store, self._settings = store, settings
         self.ftrl = Ftrl(MAX_ATTRIBUTES * FEATURES, settings.ftrl)
-        self.match_nats = 0.0
+        self.match_nats = self.room = 0.0
         self.tolls: dict[str, float] = {}
         self.loss = self.drift = 0.0
 
@@ -34,6 +34,7 @@ class Learner:
     ) -> Model:
         priors = self.priors(plan)
         weights = priors + self.ftrl.weights[: priors.size].reshape(priors.shape)
+        weights[9, 2] += self.room
         unique_nats = math.log(entities + UNSEEN_ENTITIES)
         threshold = self._settings.match.threshold
         offset = self.match_nats - math.log(threshold / (1 - threshold))
