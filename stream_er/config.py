@@ -64,8 +64,28 @@ class MatchSettings(Section, frozen=True):
     threshold: Annotated[float, Meta(gt=0, lt=1)] = 0.5
 
 
+class OptimizerSettings(Section, frozen=True):
+    plan: Literal["auto", "full", "early-stop", "compress", "baseline"] = "auto"
+    confidence: Annotated[float, Meta(gt=0.5, lt=1)] = 0.99  # at which early stopping stops
+    proportion: Annotated[float, Meta(gt=0, le=1)] | None = None  # or: the share that it scores
+    # What a drawn member and a fold cost, in comparisons. `stream-er calibrate` measures them.
+    draw_cost: Positive = 1.2
+    fold_cost: NotNegative = 0.5
+
+
+Curve = tuple[tuple[NotNegative, Annotated[float, Meta(ge=0, le=1)]], ...]  # (seconds, decay)
+
+
+class Curves(Section, frozen=True):
+    disagreement: Curve = ()
+    agreement: Curve = ()
+
+
 class DecaySettings(Section, frozen=True):
     enabled: bool = True
+    binding: Literal["adjusted", "early", "late"] = "adjusted"
+    curves: dict[str, Curves] = field(default_factory=dict)  # by attribute; these are not learned
+    histories: str | None = None  # a field that names the entity, in the records that have it
 
 
 class GoldenSettings(Section, frozen=True):
@@ -79,13 +99,15 @@ class Settings(Section, frozen=True):
     duplicate_free: tuple[str, ...] = ()  # source names, or "all"
     separate_by: str | None = None  # records that differ in this field never share an entity
     day_first: bool | None = None  # the order of 01/02/2024 where nothing else shows it
+    retention: Positive | None = None  # seconds; older records are forgotten
     batch_size: Count = 50_000
     seed: int = 0
     fields: dict[str, FieldSettings] = field(default_factory=dict)  # by FIELD or SOURCE/FIELD
     index: IndexSettings = IndexSettings()
     ftrl: FtrlSettings = FtrlSettings()
     match: MatchSettings = MatchSettings()
-    decay: DecaySettings = DecaySettings()
+    optimizer: OptimizerSettings = OptimizerSettings()
+    decay: DecaySettings = field(default_factory=DecaySettings)
     golden: GoldenSettings = GoldenSettings()
     kafka: dict[str, str | int | bool] = field(default_factory=dict)  # passed to librdkafka
 

@@ -1,5 +1,6 @@
 """The parts that a resolver holds in memory, and how they are loaded from and saved to the store."""
 
+from collections import Counter
 from collections.abc import Iterable
 
 import numpy as np
@@ -43,7 +44,8 @@ class Engine:
         self.records = RecordTable(store, self.catalog, placements)
         self.judgements = Judgements(store)
         self.learner = Learner(store, settings)
-        self.sampler = Sampler(settings)
+        self.sampler = Sampler(store, settings)
+        self.work: Counter[str] = Counter()  # since the state was opened
         self._first_id = shard << SHARD_BITS
         self._serial: int = store.get_json(NEXT_ID_KEY, 1)
         self.make_room()
@@ -59,7 +61,7 @@ class Engine:
             nodes[column][numbers] = stored[column]
         used = clusters[: len(ids)]
         used["id"], used["size"], used["published_size"], used["head"] = ids, sizes, sizes, -1
-        np.maximum.at(used["version"], slots, stored["version"].astype(np.int64))
+        np.maximum.at(used["version"], slots, stored["version"])
         state.counters[[CLUSTERS_USED, ENTITIES]] = len(ids)
         restore(state, numbers)
         self.slots = SlotFinder(ids)
@@ -133,6 +135,7 @@ class Engine:
         pages.write_placements(self.store, numbers, self._placements(numbers))
         self.catalog.save()
         self.learner.save()
+        self.sampler.optimizer.save()
         return outcome
 
     def _placements(self, numbers: Array) -> Array:

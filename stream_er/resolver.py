@@ -23,7 +23,6 @@ from stream_er.operators.frequencies import count_new
 from stream_er.publishing import AssignmentBlock, Changes, Entity, Message
 from stream_er.records import Fields, Judgement, Key, Rows
 from stream_er.revision import Reviser
-from stream_er.sampler.neighbourhood import WORK
 from stream_er.state.records import Written
 from stream_er.state.store import Store
 
@@ -104,12 +103,11 @@ class Resolver:
         with self._timed("entities"):  # 5. Entities get their ids, and the writes are made ready.
             outcome = self.engine.save()
             self._reviser.save()
-        work = self.engine.sampler.space.work
+        work = self.engine.sampler.take_work()
+        self.engine.work.update(work)
         counts |= publishing.entity_counts(outcome)
-        changes = Changes(
-            outcome, counts, refused, {**self._seconds}, dict(zip(WORK, work.tolist(), strict=True))
-        )
-        work[:], self._seconds = 0, Counter()
+        changes = Changes(outcome, counts, refused, {**self._seconds}, work)
+        self._seconds = Counter()
         return changes
 
     def commit(self) -> None:

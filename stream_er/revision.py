@@ -106,6 +106,7 @@ class Reviser:
                 train(engine)
             self.backlog = np.union1d(self.backlog, self._worth_revisiting(fell))
             entities = engine.sampler.entities
+            engine.sampler.unsettle()
             self.revisit(budget)
             moved = abs(engine.sampler.entities - entities) / max(engine.records.count, 1)
             if len(self.backlog) or (round_number > 0 and moved < _STILL_MOVING):

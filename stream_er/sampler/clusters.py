@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_er.kernels import Array, grown, inner, kernel
+from stream_er.kernels import Array, grown, inner, kernel, mix
 
 NODE = np.dtype(
     [
@@ -30,7 +30,8 @@ CLUSTER = np.dtype(
         ("published_size", "i4"),
         ("removals", "i4"),
         ("id", "i8"),
-        ("version", "i8"),
+        ("version", "u4"),
+        ("touched", "i4"),  # the TICK at which its members last changed
     ]
 )
 
@@ -44,7 +45,7 @@ ANNOUNCE = 32  # its assignment is to be published, even if its entity is the sa
 EDITED = 64  # its values changed in this batch
 QUEUED = 128  # it waits to be placed again in this batch
 
-FREE, CLUSTERS_USED, LOG_LENGTH, ENTITIES = range(4)
+FREE, CLUSTERS_USED, LOG_LENGTH, ENTITIES, TICK = range(5)
 
 
 class Clustering(NamedTuple):
@@ -102,13 +103,14 @@ def move(state: Clustering, number: int, slot: int) -> None:
     if node.cluster >= 0:
         _unlink(state, number)
         left = state.clusters[node.cluster]
-        left.size -= node.weight
+        left.size, left.touched = left.size - node.weight, state.counters[TICK]
         if left.size == 0:
             left.head, state.counters[FREE] = state.counters[FREE], node.cluster
             state.counters[ENTITIES] -= 1
     if slot >= 0:
         _link(state, number, slot)
         state.clusters[slot].size += node.weight
+        state.clusters[slot].touched = state.counters[TICK]
     for _ in range(node.weight):
         note(state, member, 0)
         state.nodes[member].cluster = slot
@@ -125,9 +127,22 @@ def fold(state: Clustering, number: int, under: int) -> None:
         nodes[member].under = under
         member = np.int64(nodes[member].next)
     nodes[under].weight += nodes[number].weight
-    last, end = nodes[number].previous, nodes[under].previous
+    # The node moves round its ring as others arrive, which leaves the ring shuffled.
+    end = np.int64(nodes[under].previous)
+    for _ in range(1 + mix(number, under) % 3 if end != under else 0):
+        _detach(state, under)
+        end = np.int64(nodes[end].next)
+        nodes[under].next, nodes[under].previous = nodes[end].next, end
+        nodes[nodes[end].next].previous = nodes[end].next = under
+    last = nodes[number].previous
     nodes[end].next, nodes[number].previous = number, end
     nodes[last].next, nodes[under].previous = under, last
+
+
+@inner
+def _detach(state: Clustering, number: int) -> None:
+    nodes, node = state.nodes, state.nodes[number]
+    nodes[node.previous].next, nodes[node.next].previous = node.next, node.previous
 
 
 @inner
@@ -135,7 +150,7 @@ def unfold(state: Clustering, number: int) -> None:
     """Make a folded record a node of its own."""
     nodes, node = state.nodes, state.nodes[number]
     if node.under != number:
-        nodes[node.previous].next, nodes[node.next].previous = node.next, node.previous
+        _detach(state, number)
         nodes[node.under].weight -= 1
         node.under, node.next, node.previous, node.weight = number, number, number, 1
         _link(state, number, np.int64(node.cluster))
@@ -201,7 +216,7 @@ def members(state: Clustering, slots: Array, limit: int = 1 << 31) -> Array:
 
 
 def new_clustering() -> Clustering:
-    counters = np.array([-1, 0, 0, 0], np.int64)
+    counters = np.array([-1, 0, 0, 0, 0], np.int64)
     return Clustering(np.zeros(0, NODE), np.zeros(0, CLUSTER), np.zeros(0, np.int32), counters)
 
 

@@ -11,8 +11,8 @@ import numpy as np
 
 from stream_er.kernels import Array, inner, uniform
 from stream_er.sampler.score import LINK, PAIR_WIDTH, Model, entity_score, pair_odds
+from stream_er.sampler.scorer import MAX_NODES
 
-MAX_NODES = 128
 _WORTH_NATS = 1e-3  # a smaller gain is rounding, and would only make entities flicker
 
 

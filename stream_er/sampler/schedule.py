@@ -7,8 +7,7 @@ import numpy as np
 
 from stream_er.config import Settings
 from stream_er.kernels import Array
-from stream_er.match.candidates import effort_for, new_ballot
-from stream_er.match.compare import new_comparison
+from stream_er.match.candidates import Effort, effort_for, new_ballot
 from stream_er.match.working_set import WorkingSet
 from stream_er.sampler.clusters import (
     ANNOUNCE,
@@ -22,25 +21,32 @@ from stream_er.sampler.clusters import (
     new_clustering,
     set_apart,
 )
-from stream_er.sampler.neighbourhood import COMPARISONS, new_workspace
-from stream_er.sampler.placement import Pass, Shortlist, place, shortlist
+from stream_er.sampler.neighbourhood import new_workspace
+from stream_er.sampler.optimizer import Optimizer
+from stream_er.sampler.placement import Pass, place
 from stream_er.sampler.score import Model
+from stream_er.sampler.scorer import WORK, forget_pairs, new_scorer
+from stream_er.sampler.survey import Survey, new_survey, survey
+from stream_er.state.store import Store
 
 SHORTLIST = 6
 PLAUSIBLE_NATS = -5.0
 _CHUNK = 2048
-_ROUNDS = 3
+STEPS = 2  # proposals for each node of a neighbourhood
+# Each binding is a schedule: how many rounds, and whether the sampler may move earlier records.
+_BINDINGS = {"early": (1, False), "late": (1, True), "adjusted": (3, True)}
 _SHARED_FROM = 64  # records; fewer are not worth waking another thread
 _REMOVALS_PER_REOPENING = 32
 _REOPENED_WHOLE = 200
 
 
 class Sampler:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, store: Store, settings: Settings) -> None:
         self.state = new_clustering()
-        self.space = new_workspace()
-        self._settings = settings
-        self._spaces = [(new_ballot(), new_comparison()) for _ in range(2)]
+        self.optimizer = Optimizer(store, settings.optimizer)
+        self._settings, self._space = settings, new_workspace()
+        self._ballots = new_ballot(), new_ballot()
+        self._scorers = new_scorer(1 << 8), new_scorer(1 << 8), new_scorer(1 << 14)
         self._helper = ThreadPoolExecutor(1)
         self._epoch = 0
 
@@ -55,9 +61,16 @@ class Sampler:
     def close(self) -> None:
         self._helper.shutdown()
 
-    def next_epoch(self) -> int:
-        self._epoch += 1
-        return self._epoch
+    def take_work(self) -> dict[str, int]:
+        """The work counted since the last call."""
+        work = np.sum([scorer.work for scorer in self._scorers], axis=0)
+        for scorer in self._scorers:
+            scorer.work[:] = 0
+        return dict(zip(WORK, work.tolist(), strict=True))
+
+    def unsettle(self) -> None:
+        """Have large entities sampled again, though they have not grown."""
+        self._space.sampled[:] = 0
 
     def admit(self, edited: Array, removed: Array) -> Array:
         """Start changed records alone and take removed ones out.
@@ -102,28 +115,35 @@ class Sampler:
         numbers: Array,
         width: int,
         least: float,
-        *,
-        new: bool = False,
         thorough: bool = False,
-    ) -> Shortlist:
-        """Each record's best candidates, found on two threads."""
-        records = np.empty((len(numbers), width), np.int32)
-        odds, nodes = np.empty(records.shape, np.float32), self.state.nodes
-        effort = effort_for(self.entities, self._settings.index.candidates, new)
+    ) -> Survey:
+        """Each record's best candidates."""
+        effort = effort_for(self.entities, self._settings.index.candidates, False)
         if thorough:  # a query has few keys, and they may be common ones
             effort = effort._replace(postings=1000, per_key=1 << 20, candidates=width)
+        out = new_survey(len(numbers), width, least, False)
+        self._begin_epoch()
+        self._survey(held, model, numbers, effort, out)
+        return out
 
-        def run(thread: int, rows: slice) -> int:
-            out, space = Shortlist(records[rows], odds[rows], least), self._spaces[thread]
-            return shortlist(
-                held.corpus, held.index, model, nodes, numbers[rows], effort, space, out
-            )
+    def _begin_epoch(self) -> None:
+        self._epoch += 1
+        for scorer in self._scorers:
+            forget_pairs(scorer)
+
+    def _survey(
+        self, held: WorkingSet, model: Model, numbers: Array, effort: Effort, out: Survey
+    ) -> None:
+        def run(thread: int, rows: slice) -> None:
+            shared = held.corpus, held.index, model, self.state, self.optimizer.policy
+            own = self._ballots[thread], self._scorers[thread], out.rows(rows)
+            survey(*shared, numbers[rows], effort, *own)
 
         half = len(numbers) // 2 if len(numbers) >= _SHARED_FROM else 0
         other = self._helper.submit(run, 1, slice(half)) if half else None
-        comparisons = run(0, slice(half, None))
-        self.space.work[COMPARISONS] += comparisons + (other.result() if other else 0)
-        return Shortlist(records, odds, least)
+        run(0, slice(half, None))
+        if other:
+            other.result()
 
     def place(
         self,
@@ -132,21 +152,51 @@ class Sampler:
         numbers: Array,
         partners: Callable[[int], list[int]],
         new: bool = False,
+        steps: int = STEPS,
     ) -> None:
         """Place the records in order. `partners` gives those judged to be the same as one."""
-        nodes, epoch = self.state.nodes, self.next_epoch()
-        for rounds_left in reversed(range(_ROUNDS)):
-            schedule = Pass(epoch, self._settings.seed & 0xFFFFFFFF, True, rounds_left > 0)
+        if not len(numbers):
+            return
+        nodes, settings = self.state.nodes, self._settings
+        rounds, samples = _BINDINGS[settings.decay.binding]
+        if not samples:
+            numbers, new = numbers[np.argsort(held.corpus.records["time"][numbers], kind="stable")], False
+        self._begin_epoch()
+        for rounds_left in reversed(range(rounds)):
+            seed = settings.seed & 0xFFFFFFFF
+            schedule = Pass(self._epoch, seed, steps * samples, rounds_left > 0)
             for start in range(0, len(numbers), _CHUNK):
                 chunk = numbers[start : start + _CHUNK]
-                found = self.candidates(
-                    held, model, chunk, SHORTLIST, PLAUSIBLE_NATS, new=new
-                ).records
+                if settings.optimizer.plan == "baseline":
+                    self._propose_uniformly(held, model, chunk, schedule)
+                    continue
+                out = new_survey(len(chunk), SHORTLIST, PLAUSIBLE_NATS, True)
+                effort = effort_for(self.entities, settings.index.candidates, new)
+                self._survey(held, model, chunk, effort, out)
                 for row in np.flatnonzero(nodes["flags"][chunk] & JUDGED).tolist():
-                    found[row] = [*partners(int(chunk[row])), *found[row].tolist()][:SHORTLIST]
-                place(held.corpus, model, self.state, self.space, chunk, found, schedule)
+                    found = [*partners(int(chunk[row])), *out.records[row].tolist()]
+                    out.records[row], out.outlooks["known"][row] = found[:SHORTLIST], False
+                self._apply(held, model, chunk, out, schedule)
             log = self.state.log[: self.state.counters[LOG_LENGTH]]
             numbers, new = np.sort(log[nodes["flags"][log] & QUEUED > 0]), False
             if not len(numbers):
                 return
             nodes["flags"][numbers] &= ~QUEUED
+
+    def _apply(
+        self, held: WorkingSet, model: Model, chunk: Array, out: Survey, schedule: Pass
+    ) -> None:
+        shared = held.corpus, model, self.state, self.optimizer.policy
+        place(*shared, self._scorers[2], self._space, chunk, out, schedule)
+        self.optimizer.learn(out.lessons)
+
+    def _propose_uniformly(
+        self, held: WorkingSet, model: Model, chunk: Array, schedule: Pass
+    ) -> None:
+        """The baseline: each record is offered entities drawn at random, with no index."""
+        random = np.random.default_rng([schedule.seed, schedule.epoch, chunk[0]])
+        live = np.flatnonzero(self.state.nodes["cluster"] >= 0)
+        for _ in range(self._settings.index.candidates):
+            out = new_survey(len(chunk), SHORTLIST, PLAUSIBLE_NATS, True)
+            out.records[:, 0] = random.choice(live, len(chunk))
+            self._apply(held, model, chunk, out, schedule._replace(steps=0))

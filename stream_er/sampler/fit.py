@@ -1,0 +1,142 @@
+"""What one record gains by being in one entity, computed by any of the three plans.
+
+The gain is the record's link, from the best evidence in each channel, plus the mean of its bonds
+with the members. Full scoring visits every member, compression only the nodes, each with its
+weight, and early stopping a sample. All three first visit the members that the index found.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from stream_er.kernels import Array, inner, mix, uniform
+from stream_er.match.layout import Corpus
+from stream_er.sampler.clusters import Clustering
+from stream_er.sampler.score import (
+    CHANNELS,
+    COHESION,
+    CONFLICT,
+    FORCE,
+    LEAST_LINK,
+    UNKNOWN,
+    Model,
+    log_odds,
+    pair_odds,
+)
+from stream_er.sampler.scorer import COMPRESS, EARLY_STOP, MAX_NODES, SAVED, Scorer, scored
+
+_LEAST_DRAWS = 4
+_UNSEEN_NATS = 6.0  # the spread allowed for members unlike any that were drawn
+
+
+class Stopping(NamedTuple):
+    z: float  # standard errors between the estimate and zero
+    proportion: float  # if above 0, draw this share of the members instead
+
+
+class Target(NamedTuple):
+    """An entity as one record sees it: without that record and those folded under it."""
+
+    slot: int
+    size: int
+    nodes: int
+
+
+class Fit(NamedTuple):
+    gain: float
+    conflict: float
+    nearest: int
+    odds: float  # of the pair with the nearest
+    visited: int
+
+
+@inner
+def _weight_beside(state: Clustering, node: int, focus: int) -> int:
+    return 0 if node == focus else state.nodes[node].weight - (state.nodes[focus].under == node)
+
+
+@inner
+def target_of(state: Clustering, slot: int, focus: int) -> Target:
+    node, size, nodes = np.int64(state.clusters[slot].head), 0, 0
+    while node >= 0:
+        size, nodes = size + _weight_beside(state, node, focus), nodes + (node != focus)
+        node = np.int64(state.nodes[node].peer)
+    return Target(slot, size, nodes)
+
+
+@inner
+def _draw(state: Clustering, scorer: Scorer, focus: int, left: int, shuffled: bool) -> int:
+    """The next of the `left` members not yet drawn. Each ring is kept shuffled."""
+    cursors, row = scorer.cursors, 0
+    place = int(uniform(scorer.random) * left) if shuffled else 0
+    while place >= cursors[row, 1]:
+        place, row = place - cursors[row, 1], row + 1
+    member = np.int64(state.nodes[cursors[row, 0]].next)
+    member = np.int64(state.nodes[member].next) if member == focus else member
+    cursors[row, 0], cursors[row, 1] = member, cursors[row, 1] - 1
+    return member
+
+
+@inner
+def fit(
+    corpus: Corpus,
+    model: Model,
+    state: Clustering,
+    scorer: Scorer,
+    focus: int,
+    found: Array,
+    target: Target,
+    plan: int,
+    stopping: Stopping,
+) -> Fit:
+    nodes, pooled, cursors = state.nodes, scorer.pooled, scorer.cursors
+    node, rows = np.int64(state.clusters[target.slot].head), 0
+    while node >= 0 and rows < MAX_NODES:
+        cursors[rows, 0], cursors[rows, 1] = node, _weight_beside(state, node, focus)
+        node, rows = np.int64(nodes[node].peer), rows + (node != focus)
+    size = 0
+    for row in range(rows):
+        size += cursors[row, 1]
+    for channel in range(CHANNELS):
+        pooled[channel] = UNKNOWN
+    scorer.random[0] = mix(focus, size) << 20
+    nearest, odds, counted_once, least_link = -1, -np.inf, 0.0, UNKNOWN
+    seen, visited, bonds, squares, conflict = 0, 0, 0.0, 0.0, 0.0
+    k = -len(found) if size > rows else 0
+    while seen < size:
+        k += 1
+        if k <= 0:
+            member, weight = np.int64(found[-k]), 0
+            if member < 0 or nodes[member].cluster != target.slot or nodes[member].under == focus:
+                continue
+        elif plan == COMPRESS or size == rows:
+            member, weight = cursors[visited, 0], cursors[visited, 1]
+        else:
+            member, weight = _draw(state, scorer, focus, size - seen, plan == EARLY_STOP), 1
+        pair = scorer.pairs[scored(corpus, model, scorer, focus, member)]
+        for channel in range(CHANNELS):
+            pooled[channel] = max(pooled[channel], pair[channel])
+        least_link = max(least_link, pair[LEAST_LINK])
+        if pair_odds(pair) > odds:
+            nearest, odds, counted_once = member, pair_odds(pair), pair[COHESION]
+        bond = rows * pair[COHESION] + pair[CONFLICT] + size * pair[FORCE]
+        bonds, squares = bonds + weight * bond, squares + weight * bond * bond
+        seen, visited = seen + weight, visited + (weight > 0)
+        conflict += weight * pair[CONFLICT]
+        if plan == EARLY_STOP and seen >= _LEAST_DRAWS:
+            gain = max(log_odds(model, pooled), least_link) - counted_once + bonds / seen
+            if _is_settled(gain, squares - bonds * bonds / seen, seen, size, stopping):
+                break
+    scorer.work[plan] += 1
+    scorer.work[SAVED] += size - visited
+    gain = max(log_odds(model, pooled), least_link) - counted_once + bonds / seen
+    return Fit(gain, conflict / seen, nearest, odds, visited)
+
+
+@inner
+def _is_settled(gain: float, scatter: float, seen: int, size: int, stopping: Stopping) -> bool:
+    if stopping.proportion > 0:
+        return seen >= stopping.proportion * size
+    variance = (max(scatter, 0.0) + _UNSEEN_NATS**2) / (seen - 1)
+    return abs(gain) > stopping.z * math.sqrt(variance / seen * (1 - seen / size))

@@ -1,0 +1,75 @@
+"""One thread's means of scoring pairs: scratch space, a small cache, and its count of work."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from stream_er.kernels import Array, inner, mix, prefetch
+from stream_er.match.compare import Comparison, new_comparison
+from stream_er.match.layout import Corpus
+from stream_er.sampler.score import CHANNELS, PAIR_WIDTH, Model, score_pair
+
+WORK = (
+    "plan_full",
+    "plan_early_stop",
+    "plan_compress",
+    "comparisons",
+    "comparisons_saved",
+    "proposals",
+    "accepted",
+    "neighbourhoods",
+    "placed",
+    "folded",
+)
+FULL, EARLY_STOP, COMPRESS, COMPARISONS, SAVED, PROPOSALS, ACCEPTED, SAMPLED, PLACED, FOLDED = range(
+    len(WORK)
+)
+MAX_NODES = 128
+
+
+class Scorer(NamedTuple):
+    comparison: Comparison
+    keys: Array  # slot, (pair, epoch); the last row holds the current epoch
+    pairs: Array
+    pooled: Array  # the best evidence in each channel
+    cursors: Array  # node, (its next member to draw, how many are left)
+    random: Array
+    work: Array
+
+
+def new_scorer(slots: int) -> Scorer:
+    """`slots` is a power of two."""
+    return Scorer(
+        new_comparison(),
+        np.zeros((slots + 1, 2), np.int64),
+        np.zeros((slots, PAIR_WIDTH), np.float32),
+        np.zeros(CHANNELS, np.float32),
+        np.zeros((MAX_NODES, 2), np.int64),
+        np.zeros(1, np.uint64),
+        np.zeros(len(WORK), np.int64),
+    )
+
+
+def forget_pairs(scorer: Scorer) -> None:
+    """Call whenever records or the model have changed."""
+    scorer.keys[-1, 1] += 1
+
+
+@inner
+def scored(corpus: Corpus, model: Model, scorer: Scorer, a: int, b: int) -> int:
+    """The row of `scorer.pairs` that has the pair's vector, until the next call."""
+    keys, key = scorer.keys, min(a, b) << 32 | max(a, b)
+    slot, epoch = mix(min(a, b), max(a, b)) & len(scorer.pairs) - 1, keys[len(keys) - 1, 1]
+    if keys[slot, 0] != key or keys[slot, 1] != epoch:
+        score_pair(corpus, model, a, b, scorer.comparison, scorer.pairs[slot])
+        keys[slot, 0], keys[slot, 1] = key, epoch
+        scorer.work[COMPARISONS] += 1
+    return slot
+
+
+@inner
+def prefetch_values(corpus: Corpus, number: int) -> None:
+    record = corpus.records[number]
+    prefetch(corpus.text, record.text)
+    for token in range(0, 20, 5):
+        prefetch(corpus.tokens, record.tokens + token)
