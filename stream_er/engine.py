@@ -113,7 +113,7 @@ class Engine:
 
     def update_model(self) -> None:
         sources, entities = [*self.catalog.numbers], self.sampler.entities
-        self.model = self.learner.model(self.held.plan, sources, entities, self.judgements.table())
+        self.model = self.learner.model(sources, entities, self.judgements.table())
 
     def place(self, numbers: Array, new: bool = False) -> None:
         self.sampler.place(self.held, self.model, numbers, self.judgements.partners, new)

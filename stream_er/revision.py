@@ -11,6 +11,7 @@ import numpy as np
 
 from stream_er.engine import Engine
 from stream_er.kernels import Array
+from stream_er.operators.examples import generate
 from stream_er.operators.training import train
 from stream_er.schema.align import Match
 
@@ -102,8 +103,7 @@ class Reviser:
             ):
                 self.follow_schema(self.backlog[:0], with_matches=True)
             fell = engine.recount()
-            if engine.settings.ftrl.learn:
-                train(engine)
+            self._learn()
             self.backlog = np.union1d(self.backlog, self._worth_revisiting(fell))
             entities = engine.sampler.entities
             engine.sampler.unsettle()
@@ -112,6 +112,17 @@ class Reviser:
             if len(self.backlog) or (round_number > 0 and moved < _STILL_MOVING):
                 break
         progress.size, progress.changes = engine.records.count, 0
+
+    def _learn(self) -> None:
+        engine = self._engine
+        if engine.records.count < 2:
+            return
+        random = np.random.default_rng([engine.settings.seed & 0xFFFFFFFF, engine.records.count])
+        made = generate(engine, random)
+        if engine.settings.ftrl.learn:
+            train(engine, made, random)
+        engine.learner.keep()
+        engine.update_model()
 
     def _worth_revisiting(self, fell: Array) -> Array:
         numbers, state = self._engine.records.numbers(), self._engine.sampler.state

@@ -2,10 +2,11 @@
 
 Algorithm 1 of McMahan et al., "Ad Click Prediction: a View from the Trenches" (KDD 2013). The
 weights are offsets from a prior, so an untrained model is the prior and regularisation pulls
-towards it.
+towards it. Each weight may have bounds, for which the paper's closed form needs only clipping.
 """
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -31,6 +32,12 @@ class Examples(NamedTuple):
         as_float = [np.asarray(array, np.float64) for array in (offsets, labels, importance)]
         return cls(starts, columns.copy(), rows[row, columns].astype(np.float64), *as_float)
 
+    @classmethod
+    def joined(cls, parts: Sequence["Examples"]) -> "Examples":
+        lengths = np.concatenate([[0], *(np.diff(part.starts) for part in parts)])
+        _, *others = zip(*parts, strict=True)
+        return cls(np.cumsum(lengths), *map(np.concatenate, others))
+
 
 @inner
 def _weight(z: float, n: float, rates: tuple[float, ...]) -> float:
@@ -41,14 +48,23 @@ def _weight(z: float, n: float, rates: tuple[float, ...]) -> float:
 
 
 @kernel
-def _learn(z: Array, n: Array, rates: tuple[float, ...], examples: Examples, out: Array) -> float:
+def _learn(
+    z: Array,
+    n: Array,
+    rates: tuple[float, ...],
+    bounds: Array,
+    examples: Examples,
+    order: Array,
+    out: Array,
+) -> float:
     starts, columns, values, offsets, labels, importance = examples
     loss = 0.0
-    for row in range(len(labels)):
+    for row in order:
         log_odds = offsets[row]
         for k in range(starts[row], starts[row + 1]):
-            out[columns[k]] = _weight(z[columns[k]], n[columns[k]], rates)
-            log_odds += out[columns[k]] * values[k]
+            i = columns[k]
+            out[i] = min(max(_weight(z[i], n[i], rates), bounds[0, i]), bounds[1, i])
+            log_odds += out[i] * values[k]
         log_odds = min(max(log_odds, -35.0), 35.0)
         error = importance[row] * (1 / (1 + math.exp(-log_odds)) - labels[row])
         loss += importance[row] * (math.log1p(math.exp(log_odds)) - labels[row] * log_odds)
@@ -58,7 +74,7 @@ def _learn(z: Array, n: Array, rates: tuple[float, ...], examples: Examples, out
             z[i] += gradient - sigma * out[i]
             n[i] += gradient**2
     for i in range(len(z)):
-        out[i] = _weight(z[i], n[i], rates)
+        out[i] = min(max(_weight(z[i], n[i], rates), bounds[0, i]), bounds[1, i])
     return loss
 
 
@@ -67,19 +83,21 @@ class Ftrl:
 
     def __init__(self, size: int, settings: FtrlSettings) -> None:
         self.z, self.n, self.weights = np.zeros(size), np.zeros(size), np.zeros(size)
+        self.bounds = np.repeat([[-np.inf], [np.inf]], size, axis=1)
         self._rates = tuple(map(float, (settings.alpha, settings.beta, settings.l1, settings.l2)))
 
-    def learn(self, examples: Examples) -> float:
+    def learn(self, examples: Examples, order: Array | None = None) -> float:
         """Take the examples in order. Returns their mean log loss, each before it was learned."""
-        loss = _learn(self.z, self.n, self._rates, examples, self.weights)
-        return loss / max(examples.importance.sum(), 1e-9)
+        order = np.arange(len(examples.labels)) if order is None else order
+        loss = _learn(self.z, self.n, self._rates, self.bounds, examples, order, self.weights)
+        return loss / max(float(examples.importance.sum()), 1e-9)
 
     def forget(self, most: float) -> None:
         """Keep the weights but cap `n`, so that the model can follow a stream that drifts."""
-        alpha, beta, *_ = self._rates
-        capped = np.minimum(self.n, most)
-        self.z += self.weights * (np.sqrt(self.n) - np.sqrt(capped)) / alpha
-        self.n = capped
+        alpha, beta, l1, l2 = self._rates
+        self.n = np.minimum(self.n, most)
+        scale = (beta + np.sqrt(self.n)) / alpha + l2
+        self.z = -self.weights * scale - np.sign(self.weights) * l1
 
     def restore(self, z: Array, n: Array) -> None:
         self.z[:], self.n[:] = z, n

@@ -2,53 +2,86 @@
 
 import math
 
+import msgspec
 import numpy as np
 
 from stream_er.config import Settings
 from stream_er.kernels import Array
-from stream_er.match.layout import FEATURES, MAX_ATTRIBUTES
-from stream_er.match.plan import Plan
+from stream_er.match.layout import ALL_TEXT, DIFFERENT, FEATURES, MAX_ATTRIBUTES
+from stream_er.match.plan import Attribute, Plan
+from stream_er.operators.decay import Decay
 from stream_er.operators.frequencies import UNSEEN_ENTITIES
 from stream_er.operators.ftrl import Ftrl
-from stream_er.operators.priors import PRIORS, RELATIVES_NATS, rival_bounds
-from stream_er.sampler.score import FORBIDDEN_NATS, GAP_BINS, Model
+from stream_er.operators.priors import PRIORS, RELATIVES_NATS, rival_bounds, weight_bounds
+from stream_er.sampler.score import FORBIDDEN_NATS, Model
 from stream_er.state.store import Store
 
 FTRL_KEY = b"operators/ftrl"
 COHESION = (0.15, -4.0, 4.0)
 
 
+class Learned(msgspec.Struct):
+    sums: dict[str, list[list[float]]] = {}  # FTRL's z and n, by attribute
+    match_nats: float = 0.0  # how much likelier a duplicate is here than in a typical file
+    room: float = 0.0  # how much duplicate-free sources have narrowed the field
+    tolls: dict[str, float] = {}  # by source, for those that hold few duplicates
+    loss: float = 0.0
+    drift: float = 0.0  # how far the last lesson moved the weights
+
+
 class Learner:
     def __init__(self, store: Store, settings: Settings) -> None:
         self._store, self._settings = store, settings
+        self.learned = msgspec.json.decode(store.get(FTRL_KEY) or b"{}", type=Learned)
         self.ftrl = Ftrl(MAX_ATTRIBUTES * FEATURES, settings.ftrl)
-        self.match_nats = self.room = 0.0
-        self.tolls: dict[str, float] = {}
-        self.loss = self.drift = 0.0
+        self.decay = Decay(store, settings.decay)
+        self.priors = np.zeros((0, FEATURES))
+        self._attributes: list[Attribute] = []
+        self._changed = False
 
-    def priors(self, plan: Plan) -> Array:
-        return np.array([PRIORS[attribute.kind].weights for attribute in plan.attributes])
+    @property
+    def loss(self) -> float:
+        return self.learned.loss
 
-    def model(
-        self, plan: Plan, sources: list[str], entities: int, judged: tuple[Array, Array]
-    ) -> Model:
-        priors = self.priors(plan)
-        weights = priors + self.ftrl.weights[: priors.size].reshape(priors.shape)
-        weights[9, 2] += self.room
+    @property
+    def drift(self) -> float:
+        return self.learned.drift
+
+    def follow(self, plan: Plan) -> None:
+        """Lay the weights out for a plan. They are kept by name, since a plan renumbers them."""
+        self._attributes = [*plan.attributes]
+        self.priors = np.array([PRIORS[attribute.kind].weights for attribute in plan.attributes])
+        sums = np.zeros((2, MAX_ATTRIBUTES, FEATURES))
+        for number, attribute in enumerate(plan.attributes):
+            sums[:, number] = self.learned.sums.get("/".join(attribute), 0.0)
+        bounds = np.array([weight_bounds(attribute.kind) for attribute in plan.attributes])
+        self.ftrl.bounds[:, : self.priors.size] = (bounds.swapaxes(0, 1) - self.priors).reshape(
+            2, -1
+        )
+        self.ftrl.restore(*sums.reshape(2, -1))
+
+    def keep(self) -> None:
+        """Note that FTRL or `learned` has changed."""
+        sums = np.array([self.ftrl.z, self.ftrl.n]).reshape(2, -1, FEATURES)
+        for number, attribute in enumerate(self._attributes):
+            self.learned.sums["/".join(attribute)] = sums[:, number].tolist()
+        self._changed = True
+
+    def model(self, sources: list[str], entities: int, judged: tuple[Array, Array]) -> Model:
+        learned, settings, attributes = self.learned, self._settings, self._attributes
+        weights = self.priors + self.ftrl.weights[: self.priors.size].reshape(self.priors.shape)
+        weights[ALL_TEXT, DIFFERENT] += learned.room
         unique_nats = math.log(entities + UNSEEN_ENTITIES)
-        threshold = self._settings.match.threshold
-        offset = self.match_nats - math.log(threshold / (1 - threshold))
-        decay = np.zeros((len(priors), GAP_BINS, 3), np.float32)
-        decay[:] = 0, -1e9, 1
+        threshold = settings.match.threshold
+        offset = learned.match_nats - math.log(threshold / (1 - threshold))
         tolls = [
-            FORBIDDEN_NATS if self._settings.is_duplicate_free(name) else self.tolls.get(name, 0.0)
+            FORBIDDEN_NATS if settings.is_duplicate_free(name) else learned.tolls.get(name, 0.0)
             for name in sources
         ]
         return Model(
             weights.astype(np.float32),
-            np.array([PRIORS[attribute.kind].channel for attribute in plan.attributes], np.uint8),
-            decay,
-            np.zeros(GAP_BINS, np.float32),
+            np.array([PRIORS[attribute.kind].channel for attribute in attributes], np.uint8),
+            *self.decay.tables([attribute.name for attribute in attributes]),
             rival_bounds(),
             np.array([-unique_nats, *RELATIVES_NATS], np.float32) + np.float32(offset),
             np.array([*tolls, 0.0], np.float32),
@@ -57,8 +90,8 @@ class Learner:
             COHESION,
         )
 
-    def follow(self, plan):
-        pass
-
     def save(self) -> None:
-        pass
+        self.decay.save()
+        if self._changed:
+            self._store.put(FTRL_KEY, msgspec.json.encode(self.learned))
+            self._changed = False

@@ -51,3 +51,13 @@ def rival_bounds() -> np.ndarray:
             # Relatives move house too, so a difference says nothing either.
             bounds[rival, :, channel] = -np.inf if channel == s.OTHER else 0.0, most
     return bounds
+
+
+def weight_bounds(kind: str) -> tuple[tuple[float, ...], tuple[float, ...]]:
+    """The least and the most for each weight. Whatever is learned, likeness never counts against
+    a pair and a difference never for it."""
+    if kind == "all text":  # its DIFFERENT is always 1: the bias of all that is compared as text
+        return (0.0, 0.0, -np.inf, 0.0), (np.inf, np.inf, np.inf, 0.0)
+    if kind == "short text":
+        return (0.0, 0.0, -np.inf, -np.inf), (np.inf, np.inf, 0.0, 0.0)
+    return (0.0, -np.inf, -np.inf, -np.inf), (1.5, 0.0, 0.0, 0.0)

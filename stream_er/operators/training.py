@@ -1,141 +1,172 @@
-"""FTRLIM's training-set generator: examples that the engine makes from its own clustering."""
+"""Teaching FTRL: from the generated training set at each revision, and from judgements at once."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from stream_er.engine import Engine
 from stream_er.kernels import Array
-from stream_er.match.layout import FEATURES, SHORT_TEXT, ALL_TEXT, AS_TEXT, SHARED, NEAR, DIFFERENT
+from stream_er.match.layout import (
+    ALL_TEXT,
+    AS_TEXT,
+    DIFFERENT,
+    FEATURES,
+    SHARED,
+    SHORT_TEXT,
+)
+from stream_er.operators.examples import TrainingSet
 from stream_er.operators.ftrl import Examples
-from stream_er.sampler import score
-from stream_er.sampler.clusters import members
+from stream_er.operators.tolls import NEARLY_FREE_NATS
 from stream_er.sampler.describe import Pairs, describe
+from stream_er.sampler.score import CHANGED, CHANNELS, KEPT, STILL_RARE, UNKNOWN
 
-SAMPLE = 2500
-WIDTH = 6
-ORACLE = None
 EPOCHS = 4
-ANCHOR = 8.0
-JOINT = 1.0
-ALONE = 1.0
-MAX_ROOM = 5.0
-MARGIN = 2.0
 PASSES = 2
-DEBUG = False
-SOFT = 1.0
-BIAS = 0.0
+ANCHOR = 8.0  # how many examples each prior weight is worth
+MAX_ROOM = 5.0
+JUDGED_WORTH = 5.0
+_MEMORY = 50.0
+_MOST_JUDGED = 5000
 DIRTY = 1.0
+ALONE = 1.0
+ROOM_GAIN = 1.0
+ROOM_BIAS = 0.0
+BIAS = 0.0
+SOFT = 1.0
+CAP = 0.5
 
 
-def sigmoid(x: Array) -> Array:
-    return 1 / (1 + np.exp(-np.clip(x, -35, 35)))
+class Lesson(NamedTuple):
+    rows: Array
+    offsets: Array
+    labels: Array
+    importance: Array
 
 
-def learn_judgements(*a):
-    pass
+def _sigmoid(odds: Array) -> Array:
+    return np.asarray(1 / (1 + np.exp(-np.clip(odds, -35, 35))))
 
 
-def train(engine: Engine) -> None:
-    numbers, state = engine.records.numbers(), engine.sampler.state
-    if len(numbers) < 2:
-        return
-    learner, corpus = engine.learner, engine.held.corpus
-    random = np.random.default_rng([engine.settings.seed, len(numbers)])
-    sample = np.sort(random.choice(numbers, min(SAMPLE, len(numbers)), replace=False))
-    free = engine.model.same_source >= score.FORBIDDEN_NATS
-    source, cluster = corpus.records["source"], state.nodes["cluster"]
-    open_model = engine.model._replace(same_source=np.where(free, np.float32(30), np.float32(0)))
-    near = engine.sampler.candidates(engine.held, open_model, sample, WIDTH, -np.inf)
-    found = near.records >= 0
-    a, b = np.repeat(sample, WIDTH)[found.ravel()], near.records[found]
-    keep = (cluster[a] != cluster[b]) & ~(free[source[a]] & (source[a] == source[b]))
-    a, b = a[keep], b[keep]
-    joined = sample[engine.sampler.sizes(sample) > 1]
-    sizes = np.minimum(engine.sampler.sizes(joined), 30)
-    everyone, first = members(state, cluster[joined], 30), np.cumsum(sizes) - sizes
-    pick = random.integers(0, sizes - 1) if len(sizes) else sizes
-    mates = everyone[first + pick]
-    mates = np.where(mates == joined, everyone[first + sizes - 1], mates)
-    strangers = random.choice(numbers, len(sample))
-    rivals = describe(corpus, engine.model, a, b)
-    matches = describe(corpus, engine.model, joined, mates)
-    chance = describe(corpus, engine.model, sample, strangers)
-    chance = chance.where((cluster[chance.a] != cluster[chance.b]) & ~(free[source[chance.a]] & (source[chance.a] == source[chance.b])))
+def _decayed(engine: Engine, pairs: Pairs) -> Array:
+    """The features as the score uses them at each pair's gap in time."""
+    model = engine.model
+    if not pairs.gaps.any():
+        return pairs.features
+    decay = model.decay[:, pairs.gaps].swapaxes(0, 1)
+    nats = np.einsum("paf,af->pa", pairs.features, model.weights)
+    scale = np.where(nats > 0, decay[..., STILL_RARE], 1)
+    scale *= nats * scale + decay[..., KEPT] >= decay[..., CHANGED]
+    return np.asarray(pairs.features * scale[..., None], np.float32)
 
-    # Whether the two entities could be one, as far as duplicate-free sources go.
-    bits = np.zeros(len(state.clusters), np.int64)
-    pinned = numbers[free[source[numbers]]]
-    np.bitwise_or.at(bits, cluster[pinned], 1 << (source[pinned].astype(np.int64) % 62))
-    feasible = bits[cluster[a]] & bits[cluster[b]] == 0
-    size_a, size_b = engine.sampler.sizes(a), engine.sampler.sizes(b)
-    topic = a.astype(np.int64) << 32 | cluster[b]
-    share = 1 / np.unique(topic, return_counts=True)[1][np.unique(topic, return_inverse=True)[1]]
 
-    priors = learner.priors(engine.held.plan)
-    base = engine.model.weights - priors
-    base[ALL_TEXT, DIFFERENT] -= learner.room
-    room0 = learner.room
-    def linear(pairs):
-        channels = pairs.vectors[:, : score.CHANNELS]
-        known = np.where(channels > score.UNKNOWN, channels, 0)[:, None]
-        bounded = np.clip(known, engine.model.rivals[:, 0], engine.model.rivals[:, 1])
-        rival = (engine.model.priors + bounded.sum(axis=2)).argmin(axis=1)
-        counts = (bounded == known)[np.arange(len(rival)), rival][:, engine.model.channels]
-        rows = (pairs.features * counts[:, :, None]).reshape(len(rival), priors.size)
-        return rows, pairs.odds - rows @ base.ravel() - room0 * pairs.features[:, ALL_TEXT, DIFFERENT]
-    (xr, orr), (xm, om), (xc, oc) = linear(rivals), linear(matches), linear(chance)
-    textual = np.zeros(len(priors), bool)
-    textual[[SHORT_TEXT, ALL_TEXT]] = True
-    comparators = corpus.comparators[: len(priors)]
+def _linear(engine: Engine, pairs: Pairs) -> tuple[Array, Array]:
+    """The score of each pair as rows and offsets: exact at today's weights, less the room."""
+    model, learner = engine.model, engine.learner
+    channels = pairs.vectors[:, :CHANNELS]
+    known = np.where(channels > UNKNOWN, channels, 0)[:, None]
+    bounded = np.clip(known, model.rivals[:, 0], model.rivals[:, 1])
+    rival = (model.priors + bounded.sum(axis=2)).argmin(axis=1)
+    counts = (bounded == known)[np.arange(len(rival)), rival][:, model.channels]
+    rows = (_decayed(engine, pairs) * counts[:, :, None]).reshape(len(rival), learner.priors.size)
+    room = learner.learned.room * pairs.features[:, ALL_TEXT, DIFFERENT]
+    return rows, pairs.odds - room - rows @ (learner.ftrl.weights[: rows.shape[1]])
+
+
+def _attribute_lessons(
+    engine: Engine, made: TrainingSet, sure: Array, belief: Array
+) -> list[Lesson]:
+    """Each attribute alone, matches against strangers, which makes its evidence a log-likelihood
+    ratio. The other attributes chose the matches, so it cannot merely confirm itself."""
+    learner, lessons = engine.learner, []
+    likely = (belief > 0.02) & (engine.sampler.sizes(made.rivals.a) == 1)
+    groups = made.matches, made.rivals.where(likely), made.strangers
+    features = np.concatenate([_decayed(engine, pairs) for pairs in groups])
+    present = features.any(axis=2)
+    present[:, [SHORT_TEXT, ALL_TEXT]] = False
+    importance = np.concatenate(
+        [sure, (belief * made.share)[likely], np.ones(len(made.strangers.a))]
+    )
+    label = np.arange(len(features)) < len(sure) + likely.sum()
+    for attribute in np.flatnonzero(present.any(axis=0)).tolist():
+        here, first = present[:, attribute], attribute * FEATURES
+        positives, negatives = importance[here & label].sum(), importance[here & ~label].sum()
+        if negatives < 1 or positives <= 0:
+            continue
+        values = features[here, attribute]
+        rows = np.zeros((len(values), learner.priors.size), np.float32)
+        rows[:, first : first + FEATURES] = values
+        offsets = values @ learner.priors[attribute]
+        if (
+            engine.held.corpus.comparators[attribute] >= AS_TEXT
+        ):  # its words count in other fields too
+            offsets += values[:, SHARED] * learner.ftrl.weights[first + SHARED]
+            rows[:, first + SHARED] = 0
+        balanced = importance[here] * np.where(label[here], 1, positives / negatives)
+        lessons.append(Lesson(rows, offsets, label[here], ALONE * balanced))
+    return lessons
+
+
+def _anchors(size: int) -> Lesson:
+    """Examples that say the priors are right, so that a little evidence moves them little."""
+    scale = np.tile([2.5, 0.5, 0.5, 0.5], size // FEATURES)
+    scale[[SHORT_TEXT * FEATURES, ALL_TEXT * FEATURES]] = 0.5
+    rows = np.repeat(np.diag(scale).astype(np.float32), 4, axis=0)
+    return Lesson(
+        rows, np.zeros(len(rows)), np.full(len(rows), 0.5), np.full(len(rows), ANCHOR / 4)
+    )
+
+
+def _judged(engine: Engine, a: Array, b: Array, same: Array) -> Lesson:
+    rows, offsets = _linear(engine, describe(engine.held.corpus, engine.model, a, b))
+    return Lesson(rows, offsets + engine.learner.learned.room, same, np.full(len(a), JUDGED_WORTH))
+
+
+def _beliefs(engine: Engine, made: TrainingSet, odds: Array) -> Array:
+    """How likely each rival is to be a match that the clustering has missed."""
+    sizes, (a, b) = engine.sampler.sizes, made.rivals[:2]
+    belief = np.where(made.feasible, _sigmoid(odds / SOFT), 0)
+    belief = np.where((sizes(a) > 1) & (sizes(b) > 1), np.minimum(belief, CAP), belief)
+    which = np.unique(a, return_inverse=True)[1]
+    return np.asarray(belief / np.maximum(np.bincount(which, belief * made.share)[which], 1))
+
+
+def train(engine: Engine, made: TrainingSet, random: np.random.Generator) -> None:
+    learner, model = engine.learner, engine.model
+    learned, ftrl, size = learner.learned, learner.ftrl, learner.priors.size
+    before, constrained = ftrl.weights.copy(), (model.same_source >= NEARLY_FREE_NATS).any()
+    rivals, matches, strangers = (
+        _linear(engine, p) for p in (made.rivals, made.matches, made.strangers)
+    )
+    sure = engine.sampler.state.nodes["confidence"][made.matches.a]
+    keys, verdicts = model.judged[-_MOST_JUDGED:], model.verdicts[-_MOST_JUDGED:]
+    weight = 1 if constrained else DIRTY
+    fixed = [
+        Lesson(*matches, sure, np.full(len(sure), weight)),
+        Lesson(*strangers, np.zeros(len(strangers[1])), np.full(len(strangers[1]), weight)),
+        _judged(engine, keys >> 32, keys & 0xFFFFFFFF, verdicts > 0),
+        _anchors(size),
+    ]
+    # Where most records have their partner, one that is left has few others to choose from.
+    narrowed = (made.share.sum() + 20) / (made.share[made.feasible].sum() + 20)
+    room = min(ROOM_GAIN * math.log(narrowed), MAX_ROOM)
     for _ in range(PASSES):
-        w = learner.ftrl.weights[: priors.size]
-        odds = xr @ w + orr
-        hard = sigmoid(odds) * share
-        if free.any():
-            learner.room = float(np.clip(np.log((share.sum() + 20) / (share[feasible].sum() + 20)), 0, MAX_ROOM))
-        belief = np.where(feasible, sigmoid((odds + learner.room) / SOFT), 0)
-        belief = np.where((size_a > 1) & (size_b > 1), np.minimum(belief, .5), belief)
-        total = np.bincount(np.searchsorted(sample, a), belief * share, len(sample))[np.searchsorted(sample, a)]
-        belief /= np.maximum(total, 1)
-        sure = state.nodes["confidence"][joined]
-        if ORACLE is not None:
-            belief, sure = (ORACLE[a] == ORACLE[b]) * 1.0, (ORACLE[joined] == ORACLE[mates]) * 1.0
-        weight = JOINT * (1 if free.any() else DIRTY)
-        parts = [
-            (xr, orr, belief, share * weight),
-            (xm, om, sure, np.full(len(sure), weight)),
-            (xc, oc, np.zeros(len(oc)), np.full(len(oc), weight)),
-        ]
-        likely = (belief > 0.02) & (size_a == 1)
-        features = np.concatenate([matches.features, rivals.features[likely], chance.features])
-        present = ~np.isnan(np.concatenate([matches.evidence, rivals.evidence[likely], chance.evidence]))
-        importance = np.concatenate([sure, (belief * share)[likely], np.ones(len(oc))])
-        label = np.arange(len(features)) < len(features) - len(oc)
-        for attribute in np.flatnonzero(~textual & present.any(axis=0)) if ALONE else []:
-            here = present[:, attribute]
-            x = features[here, attribute]
-            positives, negatives = importance[here & label].sum(), importance[here & ~label].sum()
-            if negatives < 1 or positives <= 0:
-                continue
-            rows = np.zeros((len(x), priors.size), np.float32)
-            rows[:, attribute * FEATURES : (attribute + 1) * FEATURES] = x
-            offsets = x @ priors[attribute]
-            if comparators[attribute] >= AS_TEXT:
-                offsets += x[:, SHARED] * w[attribute * FEATURES]
-                rows[:, attribute * FEATURES] = 0
-            parts.append((rows, offsets, label[here], ALONE * importance[here] * np.where(label[here], 1, positives / negatives)))
-        scale = np.tile([5.0, 1, 1, 1], len(priors)); scale[SHORT_TEXT * 4] = scale[ALL_TEXT * 4] = 1
-        parts.append((np.repeat(np.diag(scale / 2), 4, axis=0), np.zeros(priors.size * 4), np.full(priors.size * 4, 0.5), np.full(priors.size * 4, ANCHOR / 4)))
-        rows, offsets, labels, importance = (np.concatenate(column) for column in zip(*parts))
-        learner.ftrl.forget(50.0)
+        belief = _beliefs(engine, made, rivals[0] @ ftrl.weights[:size] + rivals[1] + room)
+        lessons = [*fixed, Lesson(*rivals, belief, made.share * weight)]
+        lessons += _attribute_lessons(engine, made, sure, belief)
+        examples = Examples.joined([Examples.of(*lesson) for lesson in lessons])
+        ftrl.forget(_MEMORY)
         for _ in range(EPOCHS):
-            order = random.permutation(len(labels))
-            learner.loss = learner.ftrl.learn(Examples.of(rows[order], offsets[order], labels[order], importance[order]))
-    entities = engine.sampler.entities
-    duplicates = len(numbers) - entities
-    learner.match_nats = float(np.clip(math.log((duplicates + 5) / (entities + 5)), -5, 1.0)) if not free.any() else 0.0
-    learner.match_nats += BIAS
-    if DEBUG:
-        print(len(a), len(joined), "room %.1f" % learner.room, "feasible belief", belief.sum().round(), "entities", entities, "loss %.3f" % learner.loss)
-    engine.update_model()
+            learned.loss = ftrl.learn(examples, random.permutation(len(examples.labels)))
+    entities, records = engine.sampler.entities, engine.records.count
+    duplicates = math.log((records - entities + 5) / (entities + 5))
+    learned.match_nats = BIAS + (
+        ROOM_BIAS * min(room, 1) if constrained else min(max(duplicates, -5.0), 1.0)
+    )
+    learned.room, learned.drift = room, float(np.abs(ftrl.weights - before).max())
+    learner.keep()
+
+
+def learn_judgements(engine: Engine, a: Array, b: Array, same: Array) -> None:
+    engine.learner.ftrl.learn(Examples.of(*_judged(engine, a, b, same)))
+    engine.learner.keep()

@@ -194,7 +194,10 @@ def place(
         if (
             schedule.steps > 0
             and not _is_clear(state, focus, view)
-            and (view.judged or _is_new_ground(state, space, focus, found, contenders, schedule.epoch))
+            and (
+                view.judged
+                or _is_new_ground(state, space, focus, found, contenders, schedule.epoch)
+            )
         ):
             size = gather(state, space, focus, found, contenders)
             score_all(corpus, model, state, scorer, space, size)

@@ -160,7 +160,10 @@ class Sampler:
         nodes, settings = self.state.nodes, self._settings
         rounds, samples = _BINDINGS[settings.decay.binding]
         if not samples:
-            numbers, new = numbers[np.argsort(held.corpus.records["time"][numbers], kind="stable")], False
+            numbers, new = (
+                numbers[np.argsort(held.corpus.records["time"][numbers], kind="stable")],
+                False,
+            )
         self._begin_epoch()
         for rounds_left in reversed(range(rounds)):
             seed = settings.seed & 0xFFFFFFFF

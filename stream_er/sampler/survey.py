@@ -142,7 +142,11 @@ def look(
         )
         if target.size > target.nodes:
             teaches = plan == EARLY_STOP and is_lesson(policy, target, focus)
-            lesson[SIZE], lesson[NODES], lesson[DRAWN] = target.size, target.nodes, visited * teaches
+            lesson[SIZE], lesson[NODES], lesson[DRAWN] = (
+                target.size,
+                target.nodes,
+                visited * teaches,
+            )
         total = view.log_total
         view.log_total = max(total, gain) + math.log1p(math.exp(-abs(total - gain)))
         view.judged |= odds > JUDGED_NATS / 2

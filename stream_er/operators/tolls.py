@@ -1,0 +1,40 @@
+"""Noticing the sources that hold few duplicates: two of their records pay a toll to be one entity."""
+
+import math
+
+import numpy as np
+
+from stream_er.engine import Engine
+from stream_er.kernels import Array
+from stream_er.sampler.survey import Survey
+
+NEARLY_FREE_NATS = 3.0
+_LEAST_MATCHES = 20
+MOST_NATS = 12.0
+GAIN = 2.0
+
+
+def learn_tolls(engine: Engine, sample: Array, near: Survey) -> Array:
+    """Compare how often a record's best match is in its own source with what chance would give.
+
+    A toll changes which match is best, so the two are found in turn. Returns each source's toll.
+    """
+    origins, sources = engine.held.corpus.records["source"], engine.catalog.sources
+    tolls, own = engine.learner.learned.tolls, origins[sample]
+    inside = origins[near.records] == own[:, None]
+    odds = np.where(near.records >= 0, near.odds, -np.inf)
+    best_inside, best_outside = (
+        np.where(side, odds, -np.inf).max(axis=1) for side in (inside, ~inside)
+    )
+    tolls.clear()
+    for source in np.flatnonzero(np.bincount(own[best_outside > 0]) >= _LEAST_MATCHES).tolist():
+        here, toll = own == source, 0.0
+        chance = here.sum() / max((~here).sum(), 1)
+        for _ in range(8):
+            within = (best_inside[here] - toll > np.maximum(best_outside[here], 0)).sum()
+            across = (best_outside[here] > np.maximum(best_inside[here] - toll, 0)).sum()
+            toll = min(max(GAIN * math.log(chance * across / (within + 1) / 1.5), 0.0), MOST_NATS)
+        if toll:
+            tolls[sources[source].name] = toll
+    engine.update_model()
+    return engine.model.same_source
