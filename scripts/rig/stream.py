@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import Any
 
 import orjson
-from confluent_kafka import TopicPartition
+from confluent_kafka import KafkaException, TopicPartition
 
 from rig.processes import PATIENCE_S, until
 from stream_er.worker import topics
@@ -23,6 +23,7 @@ class Stream:
         self.prefix = prefix
         self.topics = topics.Topics.under(prefix)
         self.inputs: list[str] = []
+        self.documents: list[str] = []
         self.producer = self.cluster.producer(**{"queue.buffering.max.messages": 0})
 
     def add_input(self, name: str, partitions: int = 3, **settings: str) -> str:
@@ -31,8 +32,14 @@ class Stream:
         self.inputs.append(name)
         return name
 
+    def add_documents(self, name: str, partitions: int = 3) -> str:
+        topics.create(self.cluster, [topics.Wanted(name, partitions, {})])
+        self.documents.append(name)
+        return name
+
     def worker_arguments(self) -> list[str]:
         inputs = [f"--topic={topic}" for topic in self.inputs]
+        inputs += [f"--documents-topic={topic}" for topic in self.documents]
         return [f"--brokers={self.cluster.brokers}", f"--name={self.prefix}", *inputs]
 
     def send(self, topic: str, messages: Iterable[Message], **options: Any) -> None:
@@ -46,15 +53,27 @@ class Stream:
 
     def lag(self) -> int:
         """Input not yet committed, including what is between the router and the shards."""
-        own = [self.topics.feedback, self.topics.records, self.topics.routed]
-        partitions = self.cluster.partitions([*self.inputs, *own])
-        with closing(self.cluster.consumer(self.prefix)) as consumer:
+        own = self.topics
+        # In the order of the flow, so that no message can slip between two looks.
+        extracting = self._lag(own.documents, [*self.documents, own.documents])
+        inputs = [*self.inputs, own.feedback, own.records, own.routed, own.mentions]
+        return extracting + self._lag(self.prefix, inputs)
+
+    def _lag(self, group: str, names: Sequence[str]) -> int:
+        if not (partitions := self.cluster.partitions(names)):
+            return 0
+        with closing(self.cluster.consumer(group)) as consumer:
             done = consumer.committed([TopicPartition(*p) for p in partitions], PATIENCE_S)
         ends = self.cluster.end_offsets(partitions, open_transactions=True)
         return sum(ends[at.topic, at.partition] - max(0, at.offset) for at in done)
 
     def wait_until_resolved(self, patience_s: float = PATIENCE_S) -> None:
-        until(lambda: self.lag() == 0, "the input to be resolved", patience_s)
+        def resolved() -> bool:
+            with suppress(KafkaException):  # a broker that has just started finds no coordinator
+                return self.lag() == 0
+            return False
+
+        until(resolved, "the input to be resolved", patience_s)
 
     def history(self, topic: str) -> dict[str, list[Any]]:
         """Each key's values, oldest first."""

@@ -19,9 +19,15 @@ if TYPE_CHECKING:
     "--topic",
     "topics",
     multiple=True,
-    required=True,
     metavar="NAME",
     help="A topic of records, one JSON object a message. Repeatable.",
+)
+@click.option(
+    "--documents-topic",
+    "documents_topics",
+    multiple=True,
+    metavar="NAME",
+    help="A topic of documents, whose mentions are resolved. Repeatable.",
 )
 @click.option(
     "--state",
@@ -88,5 +94,7 @@ def command(settings: "Settings", log_level: str, **options: Any) -> None:
     from stream_er.worker.app import run
     from stream_er.worker.logs import log_as_json
 
+    if not (options["topics"] or options["documents_topics"]):
+        raise click.UsageError("Name the input with --topic or --documents-topic.")
     log_as_json(log_level)
     run(WorkerOptions(**options), settings)

@@ -1,7 +1,8 @@
-"""The worker process, as a Faust application: its services, timers and shutdown.
+"""The worker process, as a Faust application: its services, timers, agent and shutdown.
 
 Faust does not carry the records: an agent costs more for each message than resolving it does, and
-a Faust table is not atomic with its offsets. So its own Kafka clients are switched off.
+a Faust table is not atomic with its offsets. Its own Kafka clients are switched off too, since they
+read aborted messages and take none of the user's client settings. So a channel feeds the agent.
 """
 
 import asyncio
@@ -9,6 +10,7 @@ import logging
 import signal
 import socket
 import tempfile
+from collections.abc import AsyncIterable, Callable
 from typing import Any
 
 import faust
@@ -17,6 +19,7 @@ from faust.app.base import BootStrategy
 
 from stream_er.config import Settings
 from stream_er.worker import http
+from stream_er.worker.extractor import Batch
 from stream_er.worker.node import Worker
 from stream_er.worker.options import WorkerOptions
 
@@ -51,6 +54,37 @@ class HttpService(faust.Service):
         await self._runner.cleanup()
 
 
+class DocumentAgent:
+    """The agent that turns documents into mentions, and its feed of batches."""
+
+    def __init__(self, app: App, worker: Worker) -> None:
+        self._worker = worker
+        self._batches = app.channel(maxsize=1)
+        app.flow_control.resume()  # which Faust otherwise does when its own consumer has joined
+        self._listening = asyncio.Event()  # a channel drops what is put before then
+
+        @app.agent(self._batches)
+        async def find_mentions(batches: AsyncIterable[Batch]) -> None:
+            self._listening.set()
+            async for batch in batches:
+                # An error must end the worker: Faust would restart the agent, and skip the batch.
+                await self._guarded(worker.extractor.forward, batch)
+
+    async def feed(self) -> None:
+        """Until the worker stops."""
+        worker = self._worker
+        await self._listening.wait()
+        while not worker.stopping.is_set():
+            if not worker.topics_exist.is_set():
+                await asyncio.sleep(0.1)
+            elif batch := await self._guarded(worker.extractor.fetch):
+                await self._batches.put(batch)
+        await self._guarded(worker.extractor.leave)
+
+    async def _guarded(self, work: Callable[..., Any], *arguments: Any) -> Any:
+        return await asyncio.to_thread(self._worker.guard, work, *arguments)
+
+
 def run(options: WorkerOptions, settings: Settings) -> None:
     """Work until SIGTERM or SIGINT, or until an error that a person must look at."""
     listener, url = http.listen(options)
@@ -69,10 +103,14 @@ async def _serve(worker: Worker, listener: socket.socket, faust_folder: str) -> 
         await asyncio.to_thread(worker.measure)
 
     app.timer(_MEASURE_EVERY_S)(measure)
+    agents = [DocumentAgent(app, worker)] if worker.options.documents_topics else []
     await app.start()
-    log.info("started", extra={"url": worker.url, "topics": worker.options.topics})
+    feeds = [asyncio.create_task(agent.feed()) for agent in agents]
+    log.info("started", extra={"url": worker.url, "topics": worker.options.all_topics})
     try:
         await asyncio.to_thread(worker.run)
     finally:
+        worker.stopping.set()
+        await asyncio.gather(*feeds)
         await app.stop()
     log.info("stopped")

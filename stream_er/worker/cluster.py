@@ -34,6 +34,11 @@ _CONSUMER_DEFAULTS = {
     "fetch.queue.backoff.ms": 10,  # the default idles for a second whenever the queue is full
     "fetch.error.backoff.ms": 100,
 }
+GROUP_DEFAULTS = {
+    "session.timeout.ms": 6000,  # the least that a broker allows by default
+    "heartbeat.interval.ms": 500,
+    "partition.assignment.strategy": "cooperative-sticky",
+}
 _PRODUCER_DEFAULTS = {
     "compression.type": "lz4",
     "partitioner": "murmur2_random",  # as Java clients do, so that Kafka Streams can join

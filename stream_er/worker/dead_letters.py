@@ -3,6 +3,7 @@
 from typing import Any, Literal
 
 import msgspec
+from msgspec.structs import replace
 
 from stream_er.errors import InputError
 from stream_er.worker.cluster import MAX_MESSAGE_BYTES
@@ -10,6 +11,7 @@ from stream_er.worker.cluster import MAX_MESSAGE_BYTES
 # These say which record a message of the records topic is, so they follow it here and back.
 ADDRESS_HEADERS = ("source", "id", "fallback-id")
 OMITTED_HEADER = "omitted-bytes"
+DOCUMENT_HEADER = "document"
 MAX_ID_BYTES = 4096
 _LONGEST_REASON = 1000
 
@@ -41,7 +43,7 @@ class Origin(msgspec.Struct, array_like=True):
         """The message that a dead letter stands for."""
         headers = dict(letter.headers() or ())
         try:
-            return msgspec.structs.replace(
+            return replace(
                 cls.of(letter),
                 topic=headers["topic"].decode(),
                 partition=int(headers["partition"]),
@@ -58,19 +60,32 @@ class DeadLetter(msgspec.Struct):
     origin: Origin
     reason: str
     cause: Cause = "unreadable"
+    of_document: bool = False
+    omitted_bytes: int = 0
+
+    def abridged(self) -> "DeadLetter":
+        """Small enough for a message."""
+        reason = self.reason[:_LONGEST_REASON].encode(errors="replace").decode()
+        key, size = self.origin.key, len(self.origin.key or b"") + len(self.origin.value or b"")
+        if size <= MAX_MESSAGE_BYTES:
+            return replace(self, reason=reason)
+        key = key if len(key or b"") <= MAX_MESSAGE_BYTES else None
+        origin = replace(self.origin, key=key, value=None)
+        return replace(self, origin=origin, reason=reason, omitted_bytes=size)
 
     def message(self) -> tuple[bytes | None, bytes | None, Headers]:
-        origin = self.origin
+        letter = self.abridged()
+        origin = letter.origin
         headers: Headers = [
-            ("reason", self.reason[:_LONGEST_REASON].encode(errors="replace")),
+            ("reason", letter.reason),
             ("topic", origin.topic),
             ("partition", str(origin.partition)),
             ("offset", str(origin.offset)),
             ("timestamp", str(origin.timestamp_ms)),
             *origin.address.items(),
         ]
-        size = len(origin.key or b"") + len(origin.value or b"")
-        if size <= MAX_MESSAGE_BYTES:
-            return origin.key, origin.value, headers
-        key = origin.key if len(origin.key or b"") <= MAX_MESSAGE_BYTES else None
-        return key, None, [*headers, (OMITTED_HEADER, str(size))]
+        if letter.of_document:
+            headers.append((DOCUMENT_HEADER, "true"))
+        if letter.omitted_bytes:
+            headers.append((OMITTED_HEADER, str(letter.omitted_bytes)))
+        return origin.key, origin.value, headers

@@ -48,6 +48,8 @@ def duties(
     everything: dict[str, int | None] = dict.fromkeys(
         (*options.topics, topics.records, topics.feedback)
     )
+    if options.documents_topics:
+        everything[topics.mentions] = None
     shards = [
         Duty(
             str(n),

@@ -8,16 +8,11 @@ from uuid import uuid4
 
 from confluent_kafka import KafkaError, KafkaException, TopicPartition
 
-from stream_er.worker.cluster import Cluster
+from stream_er.worker.cluster import GROUP_DEFAULTS, Cluster
 from stream_er.worker.errors import RefusalError
 from stream_er.worker.reading import read_all
 
-_DEFAULTS = {
-    "session.timeout.ms": 6000,  # the least that a broker allows by default
-    "heartbeat.interval.ms": 500,
-    "partition.assignment.strategy": "cooperative-sticky",
-    "fetch.wait.max.ms": 5000,  # the topic is all but empty
-}
+_DEFAULTS = {**GROUP_DEFAULTS, "fetch.wait.max.ms": 5000}  # the topic is all but empty
 
 log = logging.getLogger(__name__)
 

@@ -2,8 +2,10 @@
 
 import logging
 import time
+from bisect import bisect_right
 from collections import deque
 from collections.abc import Mapping
+from itertools import accumulate
 from typing import Any
 
 from confluent_kafka import KafkaError, KafkaException, TopicPartition
@@ -11,6 +13,8 @@ from confluent_kafka import KafkaError, KafkaException, TopicPartition
 from stream_er.worker.checkpoint import Progress
 from stream_er.worker.cluster import Cluster, Partition
 from stream_er.worker.errors import RefusalError
+from stream_er.worker.extracted import size_of
+from stream_er.worker.topics import Topics
 
 _IDLE_WAIT_S = 0.1
 _REFRESH_EVERY_S = 2.0
@@ -27,7 +31,7 @@ class Inputs:
         topics: Mapping[str, int | None],
         progress: dict[str, Progress],
         *,
-        feedback_topic: str,
+        own: Topics,
         skip_expired: bool,
     ) -> None:
         """`topics` names one partition of a topic, or with None all. `progress` is updated."""
@@ -36,20 +40,23 @@ class Inputs:
         self._cluster = cluster
         self._topics = topics
         self._progress = progress
-        self._feedback_topic = feedback_topic
+        self._feedback_topic, self._mentions_topic = own.feedback, own.mentions
         self._skip_expired = skip_expired
         self._ends: dict[Partition, int] = {}  # of the assigned partitions
         self._committed: list[TopicPartition] = []
         self._missing: set[str] = set()
         self._held: deque[tuple[dict[Partition, int], list[Any]]] = deque()
+        self._surplus: list[Any] = []
         self._refreshed_at = -_REFRESH_EVERY_S
         self._consumer = cluster.consumer(group, {"session.timeout.ms": 6000})  # bounds `close`
 
     def poll(self, most: int, *, wait: bool = True) -> list[Any]:
         """Whatever has arrived, so a batch is small when the load is light and grows with it."""
-        events = self._consumer.consume(1, _IDLE_WAIT_S if wait else 0)
-        if events and most > 1:
-            events += self._consumer.consume(min(most - 1, _MOST_IN_ONE_CALL), 0)
+        events = self._surplus or self._fetch(most, wait)
+        if self._mentions_topic in self._topics:
+            sizes = (size_of(e) if e.topic() == self._mentions_topic else 1 for e in events)
+            count = max(1, bisect_right(list(accumulate(sizes)), most))
+            events, self._surplus = events[:count], events[count:]
         if feedback := [event for event in events if event.topic() == self._feedback_topic]:
             events = [event for event in events if event.topic() != self._feedback_topic]
             self._hold(feedback)
@@ -94,6 +101,12 @@ class Inputs:
 
     def close(self) -> None:
         self._consumer.close()
+
+    def _fetch(self, most: int, wait: bool) -> list[Any]:
+        events = self._consumer.consume(1, _IDLE_WAIT_S if wait else 0)
+        if events and most > 1:
+            events += self._consumer.consume(min(most - 1, _MOST_IN_ONE_CALL), 0)
+        return events
 
     def _report(self) -> None:
         """Copy the offsets to the consumer group, only for the tools that watch lag."""

@@ -15,10 +15,11 @@ from stream_er.ingest.names import check_source
 from stream_er.records import Judgement, Key
 from stream_er.state.store import Store
 from stream_er.worker.dead_letters import ADDRESS_HEADERS, MAX_ID_BYTES, DeadLetter, Origin
+from stream_er.worker.keys import Keys
 from stream_er.worker.layout import Layout
+from stream_er.worker.options import WorkerOptions
 from stream_er.worker.topics import Topics
 
-KEYS_TABLE = b"worker/keys/"  # SOURCE/MESSAGE KEY -> the id of the record last sent under it
 FIELDS_TABLE = b"worker/fields/"  # SOURCE -> every field name that it has had
 MAX_SOURCES = 10_000
 _MAX_ID_CHARACTERS = MAX_ID_BYTES // 4
@@ -42,17 +43,22 @@ class Batch:
 
 
 class MessageReader:
-    def __init__(self, store: Store, settings: Settings, topics: Topics, kafka_time: bool) -> None:
+    def __init__(
+        self, store: Store, settings: Settings, topics: Topics, options: WorkerOptions
+    ) -> None:
+        self.keys = Keys(store)
         self._store = store
         self._settings = settings
         self._topics = topics
-        self._kafka_time = kafka_time
+        self._options = options
         self._layouts: dict[str, Layout] = {}
         for key, names in store.scan(FIELDS_TABLE):
             self._add_layout(key[len(FIELDS_TABLE) :].decode(), msgspec.json.decode(names))
 
     def layout(self, source: str) -> Layout:
         if source not in self._layouts:
+            if source in self._options.documents_topics:
+                raise InputError(f"the source {source!r} holds documents, and takes no records")
             if len(self._layouts) >= MAX_SOURCES:
                 raise InputError(f"there are {MAX_SOURCES:,} sources already, which is the limit")
             self._store.put_json(FIELDS_TABLE + source.encode(), [])
@@ -67,7 +73,7 @@ class MessageReader:
                 if topic == self._topics.feedback:
                     batch.judgements.append((read_judgement(message.value()), Origin.of(message)))
                 elif topic == self._topics.records:
-                    self._add(batch, message, *_address(message))
+                    self._add(batch, message, *address_of(message))
                 else:
                     self._add(batch, message, topic, compacted=topic in compacted)
             except StreamErError as error:
@@ -84,15 +90,12 @@ class MessageReader:
         *,
         compacted: bool = False,
     ) -> None:
-        key, value = message.key(), message.value()
-        if key is not None and len(key) > MAX_ID_BYTES:
-            raise InputError(f"the message's key is longer than {MAX_ID_BYTES} bytes")
-        entry = b"%b%b/%b" % (KEYS_TABLE, source.encode(), key) if key else None
+        key, value = check_key(message.key()), message.value()
         layout = self.layout(source)
         record_id, cells, time = (None, None, math.nan) if value is None else layout.read(value)
         record_id = given_id or record_id
         if cells is None:
-            record_id = self._deleted_id(record_id, entry)
+            record_id = self.keys.deleted_id(source, key, record_id)
             if record_id is None:
                 batch.unmatched_deletes += 1
                 return
@@ -102,22 +105,25 @@ class MessageReader:
         if len(record_id) > _MAX_ID_CHARACTERS:
             raise InputError(f"the id is longer than {_MAX_ID_CHARACTERS} characters")
         if cells is not None:
-            if self._kafka_time and math.isnan(time) and message.timestamp()[1] > 0:
-                time = message.timestamp()[1] / 1000
-            if entry:
-                self._store.pending[entry] = record_id.encode()
+            if self._options.kafka_time and math.isnan(time):
+                time = kafka_time(message)
+            self.keys.note(source, key, record_id)
         batch.arrivals[source].append((record_id, cells, time, message))
-
-    def _deleted_id(self, named: str | None, entry: bytes | None) -> str | None:
-        last_sent = self._store.get(entry) if entry else None
-        if entry and last_sent and named in (None, last_sent.decode()):
-            self._store.put(entry, None)
-            return last_sent.decode()
-        return named
 
     def _add_layout(self, source: str, names: list[str]) -> None:
         save = partial(self._store.put_json, FIELDS_TABLE + source.encode())
         self._layouts[source] = Layout(names, self._settings, save)
+
+
+def check_key(key: bytes | None) -> bytes | None:
+    if key is not None and len(key) > MAX_ID_BYTES:
+        raise InputError(f"the message's key is longer than {MAX_ID_BYTES} bytes")
+    return key
+
+
+def kafka_time(message: Any) -> float:
+    timestamp_ms = message.timestamp()[1]
+    return timestamp_ms / 1000 if timestamp_ms > 0 else math.nan
 
 
 def id_of_place(partition: int, offset: int, key_if_compacted: bytes | None) -> str:
@@ -143,8 +149,8 @@ def read_judgement(value: bytes | None) -> Judgement:
     return Judgement(a, b, feedback.same)
 
 
-def _address(message: Any) -> tuple[str, str | None, str]:
-    """The source, id and fallback id that a message of the records topic has in its headers."""
+def address_of(message: Any) -> tuple[str, str | None, str]:
+    """The source, id and fallback id that a message of an own topic has in its headers."""
     headers = dict(message.headers() or ())
     source, given_id, fallback_id = (_header(headers, name) for name in ADDRESS_HEADERS)
     if not source:

@@ -21,6 +21,7 @@ from stream_er.worker.cluster import Cluster
 from stream_er.worker.duties import ROUTER, duties
 from stream_er.worker.election import Election, owner_urls
 from stream_er.worker.errors import RefusalError, UnavailableError
+from stream_er.worker.extractor import Extractor
 from stream_er.worker.metrics import WorkerMetrics
 from stream_er.worker.options import WorkerOptions
 from stream_er.worker.replica import Replica, Surroundings
@@ -48,6 +49,7 @@ class Worker:
         self.cluster = Cluster(options.brokers, settings.kafka)
         self.metrics = EngineMetrics()
         self.stopping = threading.Event()
+        self.topics_exist = threading.Event()
         self._waiting_for = "the worker is starting"
         self._failure: BaseException | None = None
         place = f"{socket.gethostname()} {options.state.resolve()} {url}"
@@ -58,6 +60,7 @@ class Worker:
         metrics = WorkerMetrics(self.metrics.registry)
         metrics.memory_limit.set(resources.memory_limit_bytes(options))
         surroundings = Surroundings(options, self.topics, self.cluster, url, metrics, self.stopping)
+        self.extractor = Extractor(surroundings, settings, None)
         self._replicas = [
             Replica(duty, surroundings)
             for duty in duties(options, settings, self.topics, self.metrics)
@@ -72,15 +75,24 @@ class Worker:
         warm_up()
         gc.freeze()  # or each full collection walks numba's objects, in the middle of a batch
         self._waiting_for = "the state is being restored"
-        threads = [threading.Thread(target=self._guard, args=[r.run]) for r in self._replicas]
+        threads = [threading.Thread(target=self.guard, args=[r.run]) for r in self._replicas]
         for thread in threads:
             thread.start()
-        self._guard(self._stand_for_election)
+        self.guard(self._stand_for_election)
         for thread in threads:
             thread.join()
         self._election.leave()  # last, so that no successor fences the final batch
         if self._failure:
             raise self._failure
+
+    def guard(self, work: Callable[..., Any], *arguments: Any) -> Any:
+        """The result of the work. If it raises, the worker stops, and `run` raises that error."""
+        try:
+            return work(*arguments)
+        except BaseException as error:
+            self._failure = self._failure or error
+            self.stopping.set()
+            return None
 
     @contextmanager
     def reading(self, shard: int, timeout_s: float = 30.0) -> Iterator[Resolver]:
@@ -121,10 +133,11 @@ class Worker:
                 self.metrics.show(resolver.summary(), shard)
 
     def _prepare_topics(self) -> None:
-        wanted = own_topics(self.topics, self.options.shards, self.options.shard_key is not None)
+        wanted = own_topics(self.topics, self.options)
         while not self.stopping.is_set():
             try:
                 ensure(self.cluster, wanted)
+                self.topics_exist.set()
                 return
             except KafkaException as error:
                 self._waiting_for = self.cluster.why(error)
@@ -154,20 +167,17 @@ class Worker:
             if replica.tenure.acquire(timeout=_HAND_OVER_S):
                 replica.tenure.release()
 
-    def _guard(self, work: Callable[[], None]) -> None:
-        try:
-            work()
-        except BaseException as error:
-            self._failure = self._failure or error
-        self.stopping.set()
-
 
 def _check_options(options: WorkerOptions, topics: Topics) -> None:
     if options.shards > 1 and not options.shard_key:
         raise SettingsError("--shards needs --shard-key, the field that says where a record goes.")
-    for topic in options.topics:
+    if options.shard_key and options.documents_topics:
+        raise SettingsError("a mention has no shard key, so documents need a worker without one.")
+    for topic in options.all_topics:
         if check_name(topic) in topics:
-            raise SettingsError(f"{topic} is one of the worker's own topics. Leave out --topic.")
+            raise SettingsError(f"{topic} is one of the worker's own topics, and cannot be input.")
+        if topic in options.topics and topic in options.documents_topics:
+            raise SettingsError(f"{topic} can hold records or documents, but not both.")
     if (options.state / ("rocksdb" if options.shard_key else ROUTER)).exists():
         raise RefusalError(
             f"{options.state} holds a state {'with no' if options.shard_key else 'with a'} shard "

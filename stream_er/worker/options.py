@@ -10,8 +10,11 @@ MAX_SHARDS = 1024  # an entity id has ten bits for its shard
 @dataclass(frozen=True, kw_only=True)
 class WorkerOptions:
     brokers: str
-    topics: tuple[str, ...]
     state: Path
+    topics: tuple[str, ...] = ()
+    documents_topics: tuple[str, ...] = ()
+    spacy_model: str | None = None
+    watch: Path | None = None
     prefix: str = DEFAULT_PREFIX
     host: str = "127.0.0.1"
     port: int = 0  # any free one
@@ -23,6 +26,10 @@ class WorkerOptions:
     skip_expired: bool = False
     min_free_disk_mib: int = 256
     memory_limit_mib: int | None = None  # default: 90% of the machine's
+
+    @property
+    def all_topics(self) -> tuple[str, ...]:
+        return *self.topics, *self.documents_topics
 
     def shard_folder(self, shard: int) -> Path:
         # A lone shard's folder is an ordinary state, which `resolve` can seed and `serve` can read.

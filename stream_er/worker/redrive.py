@@ -1,6 +1,6 @@
 """Sends dead letters through again, each once.
 
-Records go to the worker's records topic, and not back to the user's own, which others read too.
+They go to the worker's records or documents topic. The user's own has other readers too.
 """
 
 from collections import Counter
@@ -13,7 +13,7 @@ from confluent_kafka import TopicPartition
 from stream_er.errors import InputError
 from stream_er.ingest.objects import flatten, parse_json, take_id, unwrap
 from stream_er.worker.cluster import REQUEST_TIMEOUT_S, Cluster, Partition
-from stream_er.worker.dead_letters import OMITTED_HEADER, Origin
+from stream_er.worker.dead_letters import DOCUMENT_HEADER, OMITTED_HEADER, Origin
 from stream_er.worker.messages import id_of_place, read_judgement
 from stream_er.worker.reading import partitions_of, read
 from stream_er.worker.topics import Topics
@@ -43,9 +43,16 @@ def redrive(cluster: Cluster, topics: Topics, id_field: str | None) -> Outcome:
             existing = cluster.describe({topics.records, *(origin.topic for origin in origins)})
             compacted = set(filter(cluster.is_compacted, existing))
             current = _Subjects(topics, id_field, compacted).current(cluster, origins, existing)
+            of_documents = {
+                origin.topic
+                for origin, letter in zip(origins, whole, strict=True)
+                if DOCUMENT_HEADER in dict(letter.headers())
+            }
             producer.begin_transaction()
             for origin in current:
-                _send(producer, topics, origin, origin.topic in compacted)
+                inlet = topics.documents if origin.topic in of_documents else topics.records
+                topic = origin.topic if origin.topic in topics else inlet
+                _send(producer, topic, origin, origin.topic in compacted)
             last = {letter.partition(): letter.offset() for letter in letters}
             producer.send_offsets_to_transaction(
                 [TopicPartition(topics.dead_letters, n, offset + 1) for n, offset in last.items()],
@@ -61,12 +68,11 @@ def redrive(cluster: Cluster, topics: Topics, id_field: str | None) -> Outcome:
     return Outcome(**counts)
 
 
-def _send(producer: Any, topics: Topics, origin: Origin, compacted: bool) -> None:
-    topic, headers = origin.topic, dict(origin.address)
-    if topic not in (topics.feedback, topics.records):
+def _send(producer: Any, topic: str, origin: Origin, compacted: bool) -> None:
+    headers = dict(origin.address)
+    if topic != origin.topic:
         place_id = id_of_place(origin.partition, origin.offset, origin.key if compacted else None)
-        headers = {"source": topic.encode(), "fallback-id": place_id.encode()}
-        topic = topics.records
+        headers = {"source": origin.topic.encode(), "fallback-id": place_id.encode()}
     producer.produce(
         topic, origin.value, origin.key, headers=headers, timestamp=max(0, origin.timestamp_ms)
     )

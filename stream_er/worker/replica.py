@@ -132,7 +132,7 @@ class Replica:
                 self._with.options.prefix,
                 self.duty.inputs,
                 checkpoint.inputs,
-                feedback_topic=topics.feedback,
+                own=topics,
                 skip_expired=self._with.options.skip_expired,
             )
             stack.callback(inputs.close)

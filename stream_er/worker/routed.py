@@ -1,6 +1,7 @@
 """What the router sends to the shards. Records travel packed, so they are parsed only once."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -41,12 +42,13 @@ encode = msgspec.msgpack.Encoder().encode
 _decoder: msgspec.msgpack.Decoder[Routed] = msgspec.msgpack.Decoder(Routed)
 
 
-def decode(value: bytes | None, topic: str) -> Routed:
+def decode(message: Any, decoder: msgspec.msgpack.Decoder[Any] = _decoder) -> Any:
+    """A message of a topic that only workers write to."""
     try:
-        return _decoder.decode(value or b"")
+        return decoder.decode(message.value() or b"")
     except ValueError:
         raise RefusalError(
-            f"the topic {topic} holds a message that this stream-er's router did not write. "
+            f"the topic {message.topic()} holds a message that this stream-er did not write. "
             "Use the stream-er that wrote it, or another --name."
         ) from None
 

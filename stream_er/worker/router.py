@@ -62,7 +62,7 @@ class Router:
         self._shards = options.shards
         self._topic = topics.routed
         self._block_rows = block_rows(settings)
-        self._reader = MessageReader(store, settings, topics, options.kafka_time)
+        self._reader = MessageReader(store, settings, topics, options)
         self._start_batch()
 
     def process(self, messages: Sequence[Any], compacted: Collection[str]) -> Output:
@@ -70,7 +70,7 @@ class Router:
         released: list[Verdict] = []
         for message in messages:
             if message.topic() == self._topic:
-                released += self._release(routed.decode(message.value(), self._topic))
+                released += self._release(routed.decode(message))
         batch = self._reader.read([m for m in messages if m.topic() != self._topic], compacted)
         self._output.dead_letters += batch.dead_letters
         self._output.unmatched_deletes += batch.unmatched_deletes

@@ -6,6 +6,7 @@ from typing import Any
 import orjson
 
 from stream_er.config import Settings
+from stream_er.documents.library import Library
 from stream_er.metrics import EngineMetrics
 from stream_er.publishing import Changes
 from stream_er.records import Judgement, Rows
@@ -15,6 +16,7 @@ from stream_er.worker import routed
 from stream_er.worker.changelog import Pair
 from stream_er.worker.cluster import MAX_MESSAGE_BYTES
 from stream_er.worker.dead_letters import DeadLetter, Origin
+from stream_er.worker.extracted import read_documents
 from stream_er.worker.messages import MessageReader
 from stream_er.worker.options import WorkerOptions
 from stream_er.worker.routed import Block, Departure
@@ -42,7 +44,8 @@ class Shard:
         )
         self._topics = topics
         self._to_router = (topics.routed, options.shards)
-        self._reader = MessageReader(store, settings, topics, options.kafka_time)
+        self._reader = MessageReader(store, settings, topics, options)
+        self._library = Library(self.resolver) if options.documents_topics else None
         self._metrics = metrics
         self._staged: Changes | None = None
 
@@ -57,6 +60,8 @@ class Shard:
         else:
             blocks, judgements = self._read_direct(messages, compacted, output)
         changes = self._staged = self.resolver.stage(blocks, [pair[0] for pair in judgements])
+        if not self._is_routed:  # the router counts those
+            output.unmatched_deletes += changes.counts["missing"]
         origins = dict(judgements)
         for judgement, reason in changes.refused:
             output.dead_letters.append(DeadLetter(origins[judgement], reason, "refused"))
@@ -83,17 +88,22 @@ class Shard:
     def _read_direct(
         self, messages: Sequence[Any], compacted: Collection[str], output: Output
     ) -> Work:
+        blocks = []
+        if self._library and (own := [m for m in messages if m.topic() == self._topics.mentions]):
+            messages = [m for m in messages if m.topic() != self._topics.mentions]
+            documents = read_documents(own, self.resolver.store, self._reader.keys, output)
+            blocks = self._library.blocks(documents)
         batch = self._reader.read(messages, compacted)
-        output.dead_letters = batch.dead_letters
-        output.unmatched_deletes = batch.unmatched_deletes
-        output.timestamps_ms = [message.timestamp()[1] for message in messages]
-        blocks = [self._reader.layout(s).rows(s, each) for s, each in batch.arrivals.items()]
+        output.dead_letters += batch.dead_letters
+        output.unmatched_deletes += batch.unmatched_deletes
+        output.timestamps_ms += [message.timestamp()[1] for message in messages]
+        blocks += [self._reader.layout(s).rows(s, each) for s, each in batch.arrivals.items()]
         return blocks, batch.judgements
 
     def _read_routed(self, messages: Sequence[Any], output: Output) -> Work:
         blocks, judgements = [], []
         for message in messages:
-            match routed.decode(message.value(), message.topic()):
+            match routed.decode(message):
                 case Block() as block:
                     blocks.append(block.rows())
                     output.timestamps_ms += block.timestamps_ms

@@ -11,6 +11,7 @@ from confluent_kafka.cimpl import NewTopic
 from stream_er.errors import SettingsError
 from stream_er.worker.cluster import MAX_MESSAGE_BYTES, REQUEST_TIMEOUT_S, Cluster
 from stream_er.worker.errors import RefusalError, explain
+from stream_er.worker.options import WorkerOptions
 
 OUTPUT_PARTITIONS = 3
 _DAY_MS = 86_400_000
@@ -34,6 +35,9 @@ class Topics(NamedTuple):
     owners: str
     routed: str
     routes: str
+    documents: str
+    mentions: str
+    citations: str
 
     @classmethod
     def under(cls, prefix: str) -> "Topics":
@@ -53,7 +57,8 @@ def check_name(topic: str) -> str:
     return topic
 
 
-def own_topics(topics: Topics, shards: int, routed: bool) -> list[Wanted]:
+def own_topics(topics: Topics, options: WorkerOptions) -> list[Wanted]:
+    shards = options.shards
     wanted = [
         Wanted(topics.changelog, shards, _CHANGELOG, exact=True),
         Wanted(topics.owners, shards, _TABLE, exact=True),
@@ -63,9 +68,14 @@ def own_topics(topics: Topics, shards: int, routed: bool) -> list[Wanted]:
         Wanted(topics.feedback, 1, _QUEUE),
         Wanted(topics.records, 1, _QUEUE),
     ]
-    if routed:
+    if options.shard_key:
         wanted.append(Wanted(topics.routes, 1, _CHANGELOG, exact=True))
         wanted.append(Wanted(topics.routed, shards + 1, _QUEUE, exact=True))
+    if options.documents_topics:
+        wanted.append(Wanted(topics.documents, 1, _QUEUE))
+        wanted.append(Wanted(topics.mentions, 1, _QUEUE, exact=True))
+    if options.watch:
+        wanted.append(Wanted(topics.citations, OUTPUT_PARTITIONS, _TABLE))
     return wanted
 
 

@@ -9,6 +9,7 @@ from rig.processes import PATIENCE_S, Broker, WorkerProcess, free_port, until
 from rig.stream import Stream
 
 from stream_er.config import Settings
+from stream_er.resolver import warm_up
 from stream_er.worker.node import Worker
 from stream_er.worker.options import WorkerOptions
 
@@ -17,6 +18,7 @@ from stream_er.worker.options import WorkerOptions
 def broker(tmp_path_factory):
     if not (shutil.which("java") and shutil.which("mvn")):
         pytest.skip("the Kafka tests need Java 17 and Maven")
+    warm_up()  # so that no test waits for a compiler, and no two workers compile at once
     port, controller, secured = free_port(), free_port(), free_port()
     settings = f"""
 listeners=PLAINTEXT://127.0.0.1:{port},CONTROLLER://127.0.0.1:{controller},\

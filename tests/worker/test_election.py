@@ -7,7 +7,7 @@ from stream_er.worker.election import Election
 
 
 def test_a_fenced_candidate_gives_up_its_seat_and_stands_again(stream):
-    topics.ensure(stream.cluster, topics.own_topics(stream.topics, 1, routed=False))
+    topics.create(stream.cluster, [topics.Wanted(stream.topics.owners, 1, {})])
     seats = [set(), set()]
     first, twin = (
         Election(stream.cluster, stream.topics.owners, "same", s.update, s.difference_update)

@@ -1,0 +1,185 @@
+"""Finds the mentions of documents. Every worker does so, for its share of the partitions.
+
+This needs no state and is safe to repeat, so a plain consumer group spreads it. An offset is
+committed only once the broker has the document's message, and the shard's owner drops repeats.
+"""
+
+import logging
+import math
+from contextlib import closing, suppress
+from queue import SimpleQueue
+from typing import Any, NamedTuple
+
+from confluent_kafka import OFFSET_BEGINNING, KafkaError, KafkaException, TopicPartition
+
+from stream_er.config import Settings
+from stream_er.documents.document import parse_document
+from stream_er.documents.extraction import Finder, extract
+from stream_er.documents.mentions import Mentions
+from stream_er.errors import InputError, StreamErError
+from stream_er.worker import routed
+from stream_er.worker.cluster import GROUP_DEFAULTS, MAX_MESSAGE_BYTES, REQUEST_TIMEOUT_S
+from stream_er.worker.dead_letters import DeadLetter, Origin
+from stream_er.worker.errors import RefusalError
+from stream_er.worker.extracted import Extracted
+from stream_er.worker.messages import address_of, check_key, id_of_place, kafka_time
+from stream_er.worker.replica import Surroundings
+
+LABEL = "documents"  # in place of a shard, in the metrics
+_BATCH_DOCUMENTS = 500
+_RETRY_AFTER_S = 2.0
+# The owner drops an offset below the highest that it has seen, so none may be skipped.
+_NO_GAPS = {"enable.gapless.guarantee": True, "message.timeout.ms": 0}
+
+log = logging.getLogger(__name__)
+
+
+class _Topic(NamedTuple):
+    id: str
+    compacted: bool
+
+
+Batch = list[tuple[Any, _Topic]]
+
+
+class Extractor:
+    """`fetch` and `forward` may run at the same time, each in one thread."""
+
+    def __init__(
+        self, surroundings: Surroundings, settings: Settings, finder: Finder | None
+    ) -> None:
+        self._with, self._settings, self._finder = surroundings, settings, finder
+        self._topics: dict[str, _Topic] = {}
+        self._delivered: SimpleQueue[list[TopicPartition]] = SimpleQueue()
+        self._failures: list[KafkaError] = []
+        self._consumer: Any = None
+        self._producer: Any = None
+
+    def fetch(self) -> Batch:
+        """The next documents of this worker's partitions, or none after a short wait."""
+        try:
+            self._consumer = self._consumer or self._subscribe()
+            self._acknowledge()
+            events = self._consumer.consume(1, 0.1)
+            events += self._consumer.consume(_BATCH_DOCUMENTS - 1, 0) if events else []
+            self._show_lag()
+            return [(e, self._topics[e.topic()]) for e in events if self._is_document(e)]
+        except KafkaException as error:
+            log.warning("cannot read documents", extra={"detail": self._with.cluster.why(error)})
+            self.leave()  # and read again from the committed offsets
+            self._with.stopping.wait(_RETRY_AFTER_S)
+            return []
+
+    def forward(self, batch: Batch) -> None:
+        """Send each document's mentions to the shard's owner, and wait until the broker has all."""
+        if self._with.stopping.is_set():
+            return
+        self._producer = self._producer or self._with.cluster.producer(
+            **_NO_GAPS, **{"queue.buffering.max.kbytes": 2**31 - 1}, on_delivery=self._note
+        )
+        try:
+            for message, topic in batch:
+                mentions, value = self._encode(message, topic)
+                self._producer.produce(self._with.topics.mentions, value, b"%d" % mentions, 0)
+            while self._producer.flush(0.5):
+                if self._with.stopping.is_set():
+                    return
+            for failure in self._failures:
+                raise KafkaException(failure)
+        except KafkaException as error:
+            why = self._with.cluster.why(error)
+            raise RefusalError(f"cannot write to {self._with.topics.mentions}: {why}") from None
+        last = {(message.topic(), message.partition()): message.offset() for message, _ in batch}
+        self._delivered.put([TopicPartition(*p, offset + 1) for p, offset in last.items()])
+        self._with.metrics.messages.labels(LABEL).inc(len(batch))
+
+    def leave(self) -> None:
+        if self._consumer is None:
+            return
+        with suppress(KafkaException), closing(self._consumer):
+            self._acknowledge()
+        self._consumer = None
+
+    def _subscribe(self) -> Any:
+        options, topics = self._with.options, self._with.topics
+        defaults = {**GROUP_DEFAULTS, "topic.metadata.refresh.interval.ms": 2000}  # new topics
+        reset = {"auto.offset.reset": "earliest"} if options.skip_expired else {}
+        consumer = self._with.cluster.consumer(topics.documents, defaults, **reset)
+        consumer.subscribe([*options.documents_topics, topics.documents], self._on_assign)
+        return consumer
+
+    def _on_assign(self, consumer: Any, partitions: list[TopicPartition]) -> None:
+        if not partitions:
+            return
+        cluster = self._with.cluster
+        for name, facts in cluster.describe({p.topic for p in partitions}).items():
+            self._topics[name] = _Topic(facts.id, cluster.is_compacted(name))
+        known = [p for p in partitions if p.topic in self._topics]
+        starts = consumer.committed(known, REQUEST_TIMEOUT_S)
+        for start in starts:
+            start.offset = start.offset if start.offset >= 0 else OFFSET_BEGINNING
+        consumer.incremental_assign(starts)
+
+    def _acknowledge(self) -> None:
+        while not self._delivered.empty():
+            self._consumer.commit(offsets=self._delivered.get(), asynchronous=True)
+
+    def _show_lag(self) -> None:
+        lag = dict.fromkeys(self._with.options.documents_topics, 0)
+        for at in self._consumer.position(self._consumer.assignment()):
+            if at.topic in lag and at.offset >= 0:
+                end = self._consumer.get_watermark_offsets(at, cached=True)[1]
+                lag[at.topic] += max(0, end - at.offset)
+        for topic, messages in lag.items():
+            self._with.metrics.lag.labels(LABEL, topic).set(messages)
+
+    def _is_document(self, event: Any) -> bool:
+        if (error := event.error()) is None:
+            return True
+        if error.code() == KafkaError._AUTO_OFFSET_RESET:
+            raise RefusalError(
+                f"documents of {event.topic()} partition {event.partition()} expired unread. Send "
+                "them again if you can, then start with --skip-expired."
+            )
+        if error.code() == KafkaError.UNKNOWN_TOPIC_OR_PART:
+            log.warning("waiting for an input topic", extra={"topic": event.topic()})
+        elif error.code() != KafkaError._PARTITION_EOF:
+            raise KafkaException(error)
+        return False
+
+    def _note(self, error: KafkaError | None, _message: Any) -> None:
+        if error:
+            self._failures.append(error)
+
+    def _encode(self, message: Any, topic: _Topic) -> tuple[int, bytes]:
+        """The number of mentions, and the message for the owner."""
+
+        def encode(source: str, key: bytes | None, content: Any) -> bytes:
+            place = f"{topic.id}/{message.partition()}", message.offset(), message.timestamp()[1]
+            return routed.encode(Extracted(*place, source, key, content))
+
+        try:
+            source, found = self._read(message, topic)
+            value = encode(source, message.key(), found)
+            if found and len(value) > MAX_MESSAGE_BYTES:  # then the owner makes the rows
+                value = encode(source, message.key(), found._replace(rows=b""))
+            if len(value) > MAX_MESSAGE_BYTES:
+                raise InputError(f"the document is over {MAX_MESSAGE_BYTES:,} bytes. Split it")
+            return max(1, len(found.document.spans or ()) if found else 0), value
+        except StreamErError as error:
+            letter = DeadLetter(Origin.of(message), str(error), of_document=True)
+            return 1, encode("", None, letter.abridged())
+
+    def _read(self, message: Any, topic: _Topic) -> tuple[str, Mentions | None]:
+        source, key = message.topic(), check_key(message.key())
+        own_id = id_of_place(message.partition(), message.offset(), key if topic.compacted else b"")
+        if source == self._with.topics.documents:
+            source, _, own_id = address_of(message)
+            if source not in self._with.options.documents_topics:
+                raise InputError(f"the source {source!r} is no --documents-topic")
+        if message.value() is None:
+            return source, None
+        document = parse_document(message.value(), self._settings, own_id)
+        if self._with.options.kafka_time and math.isnan(document.time):
+            document = document._replace(time=kafka_time(message))
+        return source, extract(document, self._finder)

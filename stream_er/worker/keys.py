@@ -1,0 +1,58 @@
+"""Which record a null value deletes: the one last sent under its key.
+
+Most topics are keyed by the record's id. While a source keeps to that, nothing is stored, which
+spares a changelog message for each record.
+"""
+
+from stream_er.state.store import Store
+
+KEYS_TABLE = b"worker/keys/"  # SOURCE/MESSAGE KEY -> the id of the record last sent under it
+HABITS_TABLE = b"worker/habits/"  # SOURCE -> one of these:
+ALWAYS_IDS, IDS_AT_FIRST, OTHER_KEYS = b"always", b"at first", b"other"
+
+
+class Keys:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._habits = {
+            name.removeprefix(HABITS_TABLE).decode(): habit
+            for name, habit in store.scan(HABITS_TABLE)
+        }
+
+    def note(self, source: str, key: bytes | None, record_id: str) -> None:
+        if not key:
+            return
+        habit, is_id = self._habits.get(source), key == record_id.encode()
+        if habit is None:
+            self._set_habit(source, ALWAYS_IDS if is_id else OTHER_KEYS)
+        elif habit == ALWAYS_IDS and not is_id:
+            self._set_habit(source, IDS_AT_FIRST)
+        if self._habits[source] != ALWAYS_IDS:
+            self._store.put(_entry(source, key), record_id.encode())
+
+    def deleted_id(self, source: str, key: bytes | None, named: str | None = None) -> str | None:
+        """The id that a delete stands for. `named` is the one that it gives itself."""
+        if not key:
+            return named
+        last_sent = self._store.get(_entry(source, key))
+        if last_sent and named in (None, last_sent.decode()):
+            self._store.put(_entry(source, key), None)
+            return last_sent.decode()
+        if named is None and self._habits.get(source) != OTHER_KEYS:
+            return _as_id(key)
+        return named
+
+    def _set_habit(self, source: str, habit: bytes) -> None:
+        self._habits[source] = habit
+        self._store.put(HABITS_TABLE + source.encode(), habit)
+
+
+def _entry(source: str, key: bytes) -> bytes:
+    return b"%b%b/%b" % (KEYS_TABLE, source.encode(), key)
+
+
+def _as_id(key: bytes) -> str | None:
+    try:
+        return key.decode()
+    except UnicodeDecodeError:
+        return None
