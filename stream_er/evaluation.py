@@ -53,7 +53,7 @@ def evaluate(truth: Clustering, result: Clustering) -> Evaluation:
 def read_clustering(path: Path) -> Clustering:
     clustering: dict[tuple[str, str], str] = {}
     for where, (source, record_id, entity) in read_columns(path, ("source", "id", "entity")):
-        if not entity:
+        if not (entity := entity.strip()):
             raise InputError(f"{where}: the entity is empty")
         if clustering.setdefault((source, record_id), entity) != entity:
             raise InputError(f"{where}: {source}/{record_id} is in two entities")

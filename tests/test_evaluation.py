@@ -23,7 +23,7 @@ def test_scores_match_their_definitions(labels):
 
 
 def test_the_command_counts_what_one_side_lacks(tmp_path):
-    truth = write(tmp_path / "t.csv", "source,id,entity\ns,=a,x\ns,b,x\ns,c,x\n")
+    truth = write(tmp_path / "t.csv", "source,id,entity\ns,=a,x\ns,b, x \ns,c,x\n")
     result = write(tmp_path / "r.csv", "Source;ID;Entity\ns;'=a;1\ns;b;1\ns;d;1\n")
     figures = json.loads(run("evaluate", truth, result, "--json").stdout)
     assert figures["pairwise"] == pytest.approx({"precision": 1, "recall": 1 / 3, "f1": 0.5})

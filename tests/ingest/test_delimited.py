@@ -42,6 +42,16 @@ def test_each_form_gives_the_clean_records(tmp_path, form):
     assert bool(found.notes) == ("title" in form)
 
 
+def test_headings_over_groups_of_columns_are_not_the_header(tmp_path):
+    found = read(write(tmp_path / "a.csv", "Who,,,Where\nid,first,last,city\na,Ann,Poe,Ely\n"))
+    assert found.records == {"a": {"first": "Ann", "last": "Poe", "city": "Ely"}}
+
+
+def test_unnamed_index_columns_leave_the_header_a_header(tmp_path):
+    found = read(write(tmp_path / "a.csv", ",,id,city\nx,y,a,Ely\n"))
+    assert found.records == {"a": {"column1": "x", "column2": "y", "city": "Ely"}}
+
+
 def test_decimal_commas_do_not_pass_for_delimiters(tmp_path):
     found = read(write(tmp_path / "a.csv", "id;low;high\n1;3,5;4,25\n2;1,5;2,75\n"))
     assert found.records["2"] == {"low": "1,5", "high": "2,75"}

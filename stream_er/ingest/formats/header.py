@@ -79,8 +79,11 @@ def usual_length(rows: Sequence[Row]) -> int:
 
 
 def _is_title(row: Row, cell_count: int, width: int) -> bool:
-    filled = sum(bool(cell.strip()) for cell in row)
-    return used_width(row) < width and (len(row) < cell_count or 2 * filled <= width)
+    """Or a row of headings over groups of columns. Merged cells leave gaps to their right."""
+    filled = [place for place, cell in enumerate(row) if cell.strip()]
+    has_gap = filled[0] + len(filled) < width
+    is_short = len(row) < cell_count and used_width(row) < width
+    return is_short or (has_gap and 2 * len(filled) <= width)
 
 
 def _data_in(row: Row) -> str | None:
