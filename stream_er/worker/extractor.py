@@ -39,7 +39,9 @@ class _Topic(NamedTuple):
     compacted: bool
 
 
-Batch = list[tuple[Any, _Topic]]
+class Batch(NamedTuple):
+    documents: list[tuple[Any, _Topic]]
+    next_offsets: list[TopicPartition]
 
 
 class Extractor:
@@ -55,7 +57,7 @@ class Extractor:
         self._consumer: Any = None
         self._producer: Any = None
 
-    def fetch(self) -> Batch:
+    def fetch(self) -> Batch | None:
         """The next documents of this worker's partitions, or none after a short wait."""
         try:
             self._consumer = self._consumer or self._subscribe()
@@ -63,12 +65,12 @@ class Extractor:
             events = self._consumer.consume(1, 0.1)
             events += self._consumer.consume(_BATCH_DOCUMENTS - 1, 0) if events else []
             self._show_lag()
-            return [(e, self._topics[e.topic()]) for e in events if self._is_document(e)]
+            return self._batch([event for event in events if self._is_progress(event)])
         except KafkaException as error:
             log.warning("cannot read documents", extra={"detail": self._with.cluster.why(error)})
             self.leave()  # and read again from the committed offsets
             self._with.stopping.wait(_RETRY_AFTER_S)
-            return []
+            return None
 
     def forward(self, batch: Batch) -> None:
         """Send each document's mentions to the shard's owner, and wait until the broker has all."""
@@ -78,7 +80,7 @@ class Extractor:
             **_NO_GAPS, **{"queue.buffering.max.kbytes": 2**31 - 1}, on_delivery=self._note
         )
         try:
-            for message, topic in batch:
+            for message, topic in batch.documents:
                 mentions, value = self._encode(message, topic)
                 self._producer.produce(self._with.topics.mentions, value, b"%d" % mentions, 0)
             while self._producer.flush(0.5):
@@ -89,9 +91,8 @@ class Extractor:
         except KafkaException as error:
             why = self._with.cluster.why(error)
             raise RefusalError(f"cannot write to {self._with.topics.mentions}: {why}") from None
-        last = {(message.topic(), message.partition()): message.offset() for message, _ in batch}
-        self._delivered.put([TopicPartition(*p, offset + 1) for p, offset in last.items()])
-        self._with.metrics.messages.labels(LABEL).inc(len(batch))
+        self._delivered.put(batch.next_offsets)
+        self._with.metrics.messages.labels(LABEL).inc(len(batch.documents))
 
     def leave(self) -> None:
         if self._consumer is None:
@@ -133,18 +134,23 @@ class Extractor:
         for topic, messages in lag.items():
             self._with.metrics.lag.labels(LABEL, topic).set(messages)
 
-    def _is_document(self, event: Any) -> bool:
-        if (error := event.error()) is None:
+    def _batch(self, events: list[Any]) -> Batch | None:
+        # The end of a partition is past any transaction markers, which may expire too.
+        ends = {(e.topic(), e.partition()): e.offset() + (not e.error()) for e in events}
+        documents = [(e, self._topics[e.topic()]) for e in events if not e.error()]
+        return Batch(documents, [TopicPartition(*p, ends[p]) for p in ends]) if ends else None
+
+    def _is_progress(self, event: Any) -> bool:
+        if (error := event.error()) is None or error.code() == KafkaError._PARTITION_EOF:
             return True
         if error.code() == KafkaError._AUTO_OFFSET_RESET:
             raise RefusalError(
                 f"documents of {event.topic()} partition {event.partition()} expired unread. Send "
                 "them again if you can, then start with --skip-expired."
             )
-        if error.code() == KafkaError.UNKNOWN_TOPIC_OR_PART:
-            log.warning("waiting for an input topic", extra={"topic": event.topic()})
-        elif error.code() != KafkaError._PARTITION_EOF:
+        if error.code() != KafkaError.UNKNOWN_TOPIC_OR_PART:
             raise KafkaException(error)
+        log.warning("waiting for an input topic", extra={"topic": event.topic()})
         return False
 
     def _note(self, error: KafkaError | None, _message: Any) -> None:
