@@ -77,5 +77,7 @@ def compare_addresses(
     features[ADDRESS, SHARED] = min(there[0], back[0], ceiling)
     features[ADDRESS, DIFFERENT] = max(street, locality) if street else locality / 2
     features[ADDRESS, NEAR] = locality * (1 - street)
-    features[ADDRESS, CLASH] = _missed(there[2], back[2]) * (1 - street)
+    # Another number makes neighbours, however rare the street's name is.
+    neighbours = _missed(there[2], back[2]) * (1 - street)
+    features[ADDRESS, CLASH] = neighbours * max(features[ADDRESS, SHARED] / 3, 1.0)
     return True

@@ -29,6 +29,7 @@ from stream_er.match.parse import number_at
 Spans = tuple[int, int, int, int]
 
 _NEARBY_DATES_NATS = 3.5  # some thirty dates are one slip away from any date
+_SEQUENCE_NATS = 4.0  # the lines of one switchboard differ in their last digits
 _KM_PER_DEGREE = 111.2
 
 
@@ -82,6 +83,8 @@ def _codes(text: Array, x: Row, a: Row, y: Row, b: Row, comparator: int) -> tupl
             return SHARED, shared - 1
     distance = token_distance(text, x, a.text, y, b.text) if shorter >= 5 else FAR
     # Codes are often issued in sequence, so a neighbour is no rare find.
+    if distance <= 2 and same_bytes(text, a.text + x.start, b.text + y.start, shorter - 2):
+        shared -= _SEQUENCE_NATS if comparator == AS_PHONE else 0.0
     if distance == 1:
         return NEAR, max(min(shared, 1.8 * shorter) - 3, 0.0)
     if distance == 2 and shorter >= 7:

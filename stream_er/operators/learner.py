@@ -24,6 +24,7 @@ class Learned(msgspec.Struct):
     sums: dict[str, list[list[float]]] = {}  # FTRL's z and n, by attribute
     match_nats: float = 0.0  # how much likelier a duplicate is here than in a typical file
     room: float = 0.0  # how much duplicate-free sources have narrowed the field
+    solitude: float = 0.0  # how much rarer relatives are here than in a typical file
     tolls: dict[str, float] = {}  # by source, for those that hold few duplicates
     loss: float = 0.0
     drift: float = 0.0  # how far the last lesson moved the weights
@@ -83,7 +84,7 @@ class Learner:
             np.array([PRIORS[attribute.kind].channel for attribute in attributes], np.uint8),
             *self.decay.tables([attribute.name for attribute in attributes]),
             rival_bounds(),
-            np.array([-unique_nats, *RELATIVES_NATS], np.float32) + np.float32(offset),
+            np.array([-unique_nats, *RELATIVES_NATS + learned.solitude], np.float32) + np.float32(offset),
             np.array([*tolls, 0.0], np.float32),
             *judged,
             unique_nats,

@@ -12,6 +12,7 @@ from stream_er.match.layout import (
     AS_TEXT,
     DIFFERENT,
     FEATURES,
+    GIVEN,
     SHARED,
     SHORT_TEXT,
 )
@@ -19,22 +20,23 @@ from stream_er.operators.examples import TrainingSet
 from stream_er.operators.ftrl import Examples
 from stream_er.operators.tolls import NEARLY_FREE_NATS
 from stream_er.sampler.describe import Pairs, describe
-from stream_er.sampler.score import CHANGED, CHANNELS, KEPT, STILL_RARE, UNKNOWN
+from stream_er.sampler.score import BIRTH, LOCATION, TELEPHONE, CHANGED, CHANNELS, KEPT, STILL_RARE, UNKNOWN
 
 EPOCHS = 4
-PASSES = 2
+PASSES = 1
 ANCHOR = 8.0  # how many examples each prior weight is worth
-MAX_ROOM = 5.0
+MAX_ROOM = 8.0
 JUDGED_WORTH = 5.0
 _MEMORY = 50.0
 _MOST_JUDGED = 5000
 DIRTY = 1.0
-ALONE = 1.0
-ROOM_GAIN = 1.0
+ALONE = 0.3
+ROOM_GAIN = 2.0
 ROOM_BIAS = 0.0
 BIAS = 0.0
 SOFT = 1.0
 CAP = 0.5
+SOLITUDE = 2.0
 
 
 class Lesson(NamedTuple):
@@ -131,6 +133,16 @@ def _beliefs(engine: Engine, made: TrainingSet, odds: Array) -> Array:
     return np.asarray(belief / np.maximum(np.bincount(which, belief * made.share)[which], 1))
 
 
+def _solitude(engine: Engine, made: TrainingSet) -> float:
+    """Where matches abound and plain housemates never turn up, twins are hardly to be expected."""
+    rivals, model = made.rivals, engine.model
+    at_home = np.maximum(rivals.vectors[:, [LOCATION, TELEPHONE]], 0).sum(axis=1) > model.unique_nats
+    named_apart = rivals.evidence[:, GIVEN] < 0
+    same_birth = (rivals.evidence[:, model.channels == BIRTH] > 0).any(axis=1)
+    housemates = made.share[at_home & named_apart & ~same_birth].sum()
+    return float(np.clip(np.log((len(made.matches.a) + 1) / (housemates + 1) / 50), 0, SOLITUDE))
+
+
 def train(engine: Engine, made: TrainingSet, random: np.random.Generator) -> None:
     learner, model = engine.learner, engine.model
     learned, ftrl, size = learner.learned, learner.ftrl, learner.priors.size
@@ -163,6 +175,7 @@ def train(engine: Engine, made: TrainingSet, random: np.random.Generator) -> Non
     learned.match_nats = BIAS + (
         ROOM_BIAS * min(room, 1) if constrained else min(max(duplicates, -5.0), 1.0)
     )
+    learned.solitude = _solitude(engine, made)
     learned.room, learned.drift = room, float(np.abs(ftrl.weights - before).max())
     learner.keep()
 

@@ -23,7 +23,7 @@ from stream_er.state.store import Store
 
 CATALOG_KEY = b"catalog"
 MAX_SOURCES = 1 << 16
-ENOUGH_VALUES = 256  # a field's kind is reconsidered as its values double, up to this many
+ENOUGH_VALUES = 2048  # a field's kind is reconsidered as its values double, up to this many
 
 POOLED: frozenset[KindName] = frozenset(
     ("person", "given", "middle", "family", "address", "locality", "postcode", "phone", "email")
@@ -103,11 +103,14 @@ class Catalog:
         """Decide kinds and labels. Returns whether records encoded earlier are now out of date."""
         columns, before = [], self._decisions()
         for number, source in enumerate(self.sources):
+            shown = {}
             for field in source.fields:
                 values = [row[field.name] for row in samples[number] if field.name in row]
                 if field.judged_on < ENOUGH_VALUES and (values or field.judged_on < 0):
                     self._judge(field, values)
-                columns.append(Column(source.name, field.name, field.kind, texts(values)))
+                shown[field.name] = texts(values)
+            _name_something(source, shown)
+            columns += [Column(source.name, f.name, f.kind, shown[f.name]) for f in source.fields]
         labels = align(columns, matches)
         for source in self.sources:
             for field in source.fields:
@@ -173,6 +176,14 @@ class Catalog:
         if encoded != self._stored:
             self._store.put(CATALOG_KEY, encoded)
             self._stored = encoded
+
+
+def _name_something(source: Source, shown: Mapping[str, list[str]]) -> None:
+    """Where no field could tell who a record is, the category with the most values does."""
+    kinds = {field.kind for field in source.fields if shown[field.name]}
+    if "category" in kinds and kinds <= {"category", "gender", "number", "date", "ignore"}:
+        categories = [field for field in source.fields if field.kind == "category"]
+        max(categories, key=lambda field: len({*shown[field.name]})).kind = "text"
 
 
 def _reordered(data: bytes, order: list[int]) -> bytes:

@@ -132,7 +132,9 @@ def _kind_of_values(
         return "person" if words > 1.5 else "given"
     if words > _LONG_TEXT_WORDS or "long" in hints:
         return "long-text"
-    return "category" if words < 1.3 and distinct <= min(0.2 * len(sample), 60) else "text"
+    # Phrases may be names with variants, so they must repeat more than single words to be labels.
+    few = min(0.2 * len(sample), 60) if words < 1.3 else min(0.1 * len(sample), 30)
+    return "category" if distinct <= few else "text"
 
 
 def _has_digit(text: str) -> bool:
@@ -145,7 +147,7 @@ def _is_quantity(text: str) -> bool:
 
 def _is_date(text: str) -> bool:
     if found := _NUMERIC_DATE.fullmatch(text):
-        return len(found[1]) == 4 or len(found[3]) in (2, 4)
+        return len(found[1]) == 4 or (len(found[1]) <= 2 and len(found[3]) in (2, 4))
     words = _WORD.findall(text.lower())
     named = 2 <= len(words) <= 4 and sum(word in word_set("months") for word in words) == 1
     numbers = sum(word.isdigit() for word in words)
