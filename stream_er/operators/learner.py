@@ -12,7 +12,7 @@ from stream_er.match.plan import Attribute, Plan
 from stream_er.operators.decay import Decay
 from stream_er.operators.frequencies import UNSEEN_ENTITIES
 from stream_er.operators.ftrl import Ftrl
-from stream_er.operators.priors import PRIORS, RELATIVES_NATS, rival_bounds, weight_bounds
+from stream_er.operators.priors import FIRMNESS, PRIORS, RELATIVES_NATS, rival_bounds, weight_bounds
 from stream_er.sampler.score import FORBIDDEN_NATS, Model
 from stream_er.state.store import Store
 
@@ -82,6 +82,7 @@ class Learner:
         return Model(
             weights.astype(np.float32),
             np.array([PRIORS[attribute.kind].channel for attribute in attributes], np.uint8),
+            np.array(FIRMNESS, np.float32),
             *self.decay.tables([attribute.name for attribute in attributes]),
             rival_bounds(),
             np.array([-unique_nats, *RELATIVES_NATS + learned.solitude], np.float32) + np.float32(offset),

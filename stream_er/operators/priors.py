@@ -17,7 +17,7 @@ PRIORS = {
     "middle name": Prior(s.GIVEN_NAME, (0.6, -1.0, -1.5, -2.0)),
     "family name": Prior(s.FAMILY_NAME, (1.0, -2.0, -4.0, -3.5)),
     "name suffix": Prior(s.IDENTITY, (0.2, 0.0, -8.0, 0.0)),
-    "address": Prior(s.LOCATION, (1.0, -1.0, -2.5, -1.5)),
+    "address": Prior(s.LOCATION, (1.0, -1.0, -2.5, -2.5)),
     "place": Prior(s.LOCATION, (1.0, -0.5, -4.0, -1.0)),
     "phone": Prior(s.TELEPHONE, (1.0, -2.0, -1.5, -2.0)),
     "email": Prior(s.MAILBOX, (1.0, -2.0, -1.5, -2.0)),
@@ -34,6 +34,9 @@ PRIORS = {
     "short text": Prior(s.WORDS, (2.0, 1.0, -2.0, -2.0)),
     "all text": Prior(s.WORDS, (1.0, 2.0, -1.5, 0.0)),
 }
+
+# An entity has one given name, birth date and identity, and mostly one place at a time.
+FIRMNESS = (1.0, 1.0, 1.0, 0.0, 0.5, 0.0, 0.0, 0.0, 0.0, 0.0)
 
 # The rivals to "one entity": strangers, housemates or neighbours, twins, a parent and child of
 # one name. For each, the channels in which agreement earns at most so many nats.
@@ -60,4 +63,5 @@ def weight_bounds(kind: str) -> tuple[tuple[float, ...], tuple[float, ...]]:
         return (0.0, 0.0, -np.inf, 0.0), (np.inf, np.inf, np.inf, 0.0)
     if kind == "short text":
         return (0.0, 0.0, -np.inf, -np.inf), (np.inf, np.inf, 0.0, 0.0)
-    return (0.0, -np.inf, -np.inf, -np.inf), (1.5, 0.0, 0.0, 0.0)
+    most_clash = -2.5 if kind == "address" else 0.0  # next door is another address
+    return (0.0, -np.inf, -np.inf, -np.inf), (1.5, 0.0, 0.0, most_clash)

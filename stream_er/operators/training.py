@@ -172,9 +172,7 @@ def train(engine: Engine, made: TrainingSet, random: np.random.Generator) -> Non
             learned.loss = ftrl.learn(examples, random.permutation(len(examples.labels)))
     entities, records = engine.sampler.entities, engine.records.count
     duplicates = math.log((records - entities + 5) / (entities + 5))
-    learned.match_nats = BIAS + (
-        ROOM_BIAS * min(room, 1) if constrained else min(max(duplicates, -5.0), 1.0)
-    )
+    learned.match_nats = 0.0 if constrained else min(max(duplicates, -5.0), 1.0) + BIAS * min(max(duplicates + 1, 0), 1)
     learned.solitude = _solitude(engine, made)
     learned.room, learned.drift = room, float(np.abs(ftrl.weights - before).max())
     learner.keep()

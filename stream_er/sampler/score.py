@@ -26,7 +26,6 @@ GIVEN_NAME, BIRTH, IDENTITY, FAMILY_NAME, LOCATION, TELEPHONE, MAILBOX, WORDS, O
     10
 )
 CHANNELS = 10
-SINGLE_VALUED = 3  # the channels before this one are those in which a difference is a conflict
 LINK, CONFLICT, COHESION, FORCE, LEAST_LINK = range(CHANNELS, CHANNELS + 5)
 PAIR_WIDTH = 16
 
@@ -42,6 +41,7 @@ KEPT, CHANGED, STILL_RARE = range(3)
 class Model(NamedTuple):
     weights: Array  # attribute, feature
     channels: Array  # of each attribute
+    firmness: Array  # for each channel, the share of a difference that is a conflict
     decay: Array  # attribute, gap, (KEPT and CHANGED as log-probabilities, STILL_RARE as a share)
     continuity: Array  # gap
     rivals: Array  # explanation, (least, most), channel
@@ -102,8 +102,8 @@ def score_pair(corpus: Corpus, model: Model, a: int, b: int, work: Comparison, p
             attribute_evidence(model, work.features, attribute, gap),
             model.channels[attribute],
         )
-        if channel < SINGLE_VALUED and nats < 0:
-            conflict, nats = conflict + nats, 0.0
+        firm = model.firmness[channel] * min(nats, 0.0)
+        conflict, nats = conflict + firm, nats - firm
         pair[channel] = nats + (pair[channel] if pair[channel] > UNKNOWN else 0.0)
         telling += channel != OTHER and nats > 1
     link = log_odds(model, pair)
