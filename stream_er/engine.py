@@ -1,4 +1,4 @@
-"""The parts that a resolver holds in memory, and how they are loaded from and saved to the store."""
+"""The parts that a resolver holds in memory, and how they are loaded and saved."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -23,7 +23,8 @@ from stream_er.sampler.clusters import (
     restore,
     with_capacity,
 )
-from stream_er.sampler.schedule import Sampler
+from stream_er.sampler.schedule import STEPS, Sampler
+from stream_er.sampler.scorer import WORK
 from stream_er.schema.catalog import Catalog
 from stream_er.state import pages
 from stream_er.state.records import Block, RecordTable
@@ -45,7 +46,7 @@ class Engine:
         self.judgements = Judgements(store)
         self.learner = Learner(store, settings)
         self.sampler = Sampler(store, settings)
-        self.work: Counter[str] = Counter()  # since the state was opened
+        self.work: Counter[str] = Counter(dict.fromkeys(WORK, 0))  # since the state was opened
         self._first_id = shard << SHARD_BITS
         self._serial: int = store.get_json(NEXT_ID_KEY, 1)
         self.make_room()
@@ -115,8 +116,8 @@ class Engine:
         sources, entities = [*self.catalog.numbers], self.sampler.entities
         self.model = self.learner.model(sources, entities, self.judgements.table())
 
-    def place(self, numbers: Array, new: bool = False) -> None:
-        self.sampler.place(self.held, self.model, numbers, self.judgements.partners, new)
+    def place(self, numbers: Array, new: bool = False, steps: int = STEPS) -> None:
+        self.sampler.place(self.held, self.model, numbers, self.judgements.partners, new, steps)
 
     def save(self) -> Outcome:
         """Give out ids, and put what the batch changed among the store's pending writes."""

@@ -16,7 +16,7 @@ def take_judgements(engine: Engine, judgements: Sequence[Judgement]) -> list[tup
     refused, taken = [], []
     for judgement in judgements:
         a, b = engine.records.find(judgement.a), engine.records.find(judgement.b)
-        if reason := _objection(engine, judgement, a, b):
+        if reason := objection(engine, judgement, a, b):
             refused.append((judgement, reason))
         elif engine.judgements.of(a, b) != judgement.same:
             engine.judgements.set(a, b, judgement.same)
@@ -32,7 +32,7 @@ def take_judgements(engine: Engine, judgements: Sequence[Judgement]) -> list[tup
     return refused
 
 
-def _objection(engine: Engine, judgement: Judgement, a: int, b: int) -> str | None:
+def objection(engine: Engine, judgement: Judgement, a: int, b: int) -> str | None:
     if min(a, b) < 0:
         return f"there is no record {judgement.a if a < 0 else judgement.b}"
     if a == b:

@@ -10,6 +10,7 @@ import orjson
 
 from stream_er.engine import RETIRED_PREFIX, Engine
 from stream_er.entities.golden import Member, Survivor
+from stream_er.entities.history import spans
 from stream_er.entities.identity import Outcome
 from stream_er.kernels import Array
 from stream_er.records import Fields, Judgement
@@ -17,6 +18,7 @@ from stream_er.sampler.clusters import CLUSTERS_USED, members
 
 MAX_LISTED_MEMBERS = 1000
 GOLDEN_FROM = 200  # members; of a larger entity, its nodes and the records latest to join them
+TIMELINE_FROM = 5000
 
 Message = tuple[bytes, bytes | None]
 Entity = dict[str, Any]
@@ -137,6 +139,12 @@ def entities(engine: Engine, slots: Array, as_of: float | None = None) -> Iterat
             "fields": fields,
             "sources": origins,
         }
+
+
+def timeline(engine: Engine, slot: int) -> dict[str, list[dict[str, Any]]]:
+    group = next(members_of(engine, np.array([slot]), TIMELINE_FROM))
+    seen = Survivor(engine.catalog, engine.settings).sightings(group)
+    return {label: spans(sightings) for label, sightings in seen.items()}
 
 
 def entity_events(engine: Engine, outcome: Outcome) -> Iterator[tuple[str, Entity | None]]:

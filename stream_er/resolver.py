@@ -17,11 +17,13 @@ from stream_er.errors import InputError, NotFoundError, StateError
 from stream_er.feedback import take_judgements
 from stream_er.ingest.names import check_source
 from stream_er.ingest.objects import read_object
-from stream_er.inspection import explain, overview, questions, search
+from stream_er.inspection import explain, lookup, overview, questions, search
+from stream_er.inspection.similarity import decayed_similarity
 from stream_er.kernels import Array
 from stream_er.operators.frequencies import count_new
 from stream_er.publishing import AssignmentBlock, Changes, Entity, Message
 from stream_er.records import Fields, Judgement, Key, Rows
+from stream_er.retention import Retention
 from stream_er.revision import Reviser
 from stream_er.state.records import Written
 from stream_er.state.store import Store
@@ -48,6 +50,7 @@ class Resolver:
         self.settings = settings or Settings()
         self._shard, self._worker = shard, worker
         self._seconds: Counter[str] = Counter()
+        self._retention = Retention(self.settings.retention)
         self._load()
 
     def _load(self) -> None:
@@ -62,6 +65,8 @@ class Resolver:
             engine, reviser = self.engine, self._reviser
             with self._timed("store"):  # 1. The rows are numbered and stored.
                 written = [engine.records.write(rows) for rows in blocks if rows.data]
+                expired = self._retention.expired(engine.records, sum(map(len, blocks)))
+                written += map(engine.records.write, expired)
                 edited, removed = _net_changes(written, engine.records.live)
                 engine.make_room()
                 fellows = engine.sampler.admit(edited, removed)
@@ -76,6 +81,8 @@ class Resolver:
                 count_new(engine.held.corpus, engine.held.index, engine.sampler.state.nodes, edited)
                 refused = take_judgements(engine, judgements)
             with self._timed("learn"):  # 4. The operators learn, and old decisions are revisited.
+                if len(judgements) > len(refused):
+                    reviser.note_judgements()
                 if revising:
                     reviser.revise(4 * len(edited))
                 else:
@@ -139,6 +146,16 @@ class Resolver:
                 if self._reviser.is_behind:
                     self._reviser.revise(_EVERYTHING)
                 self._reviser.revisit(_EVERYTHING)
+            changes = self._finish(dict.fromkeys(_RECORD_COUNTS, 0), [])
+        self.commit()
+        return changes
+
+    def focus(self, keys: Iterable[str]) -> Changes:
+        """Sample the entities of these records, each named `SOURCE/ID`, now and harder."""
+        numbers = np.array([self._number(key, None)[0] for key in keys], np.int32)
+        with self._batch():
+            with self._timed("sample"):
+                self._reviser.focus(numbers)
             changes = self._finish(dict.fromkeys(_RECORD_COUNTS, 0), [])
         self.commit()
         return changes
@@ -213,9 +230,12 @@ class Resolver:
 
     def entity(self, entity_id: str, as_of: float | None = None) -> Entity:
         """An entity with its golden record. A retired id leads to its survivor."""
-        if (slot := publishing.slot_of(self.engine, str(entity_id))) < 0:
-            raise NotFoundError(f"there is no entity {entity_id}")
+        slot = lookup.slot_of(self.engine, str(entity_id))
         return next(publishing.entities(self.engine, np.array([slot]), as_of))
+
+    def timeline(self, entity_id: str) -> dict[str, list[dict[str, Any]]]:
+        """For each field, the values that an entity has had, oldest first."""
+        return publishing.timeline(self.engine, lookup.slot_of(self.engine, str(entity_id)))
 
     def entities(self, as_of: float | None = None) -> Iterator[Entity]:
         slots = publishing.live_slots(self.engine)
@@ -240,7 +260,15 @@ class Resolver:
         return questions.questions(self.engine, limit)
 
     def summary(self) -> dict[str, Any]:
-        return overview.summary(self.engine)
+        return overview.summary(self.engine) | {"work": dict(self.engine.work)}
+
+    def decay_curves(self) -> dict[str, dict[str, list[float]]]:
+        """For each attribute that decays: `seconds`, `disagreement` and `agreement`."""
+        return self.engine.learner.decay.points()
+
+    def similarity(self, a: str, b: str) -> float:
+        """How alike two records are, from 0 to 1, after decay. Rarity plays no part in it."""
+        return decayed_similarity(self.engine, self._number(a, None), self._number(b, None))
 
     def inferred(self) -> Settings:
         """The settings, with all that was inferred written out."""

@@ -11,8 +11,11 @@ import numpy as np
 
 from stream_er.engine import Engine
 from stream_er.kernels import Array
+from stream_er.operators.decay_learning import learn_decay
 from stream_er.operators.examples import generate
 from stream_er.operators.training import train
+from stream_er.sampler.clusters import members
+from stream_er.sampler.schedule import STEPS
 from stream_er.schema.align import Match
 
 REVISION_KEY = b"revision"
@@ -23,6 +26,7 @@ _LEAST_REVISITS = 500  # that any batch may spend
 _COLD_ROUNDS = 3
 _STILL_MOVING = 0.003  # the share of records that must move for another round to be worth it
 _MATCHES_FOR_SCHEMA = 100
+_FOCUSED_MEMBERS = 1000
 
 
 class Progress(msgspec.Struct):
@@ -121,6 +125,7 @@ class Reviser:
         made = generate(engine, random)
         if engine.settings.ftrl.learn:
             train(engine, made, random)
+        learn_decay(engine, made, random)
         engine.learner.keep()
         engine.update_model()
 
@@ -136,6 +141,20 @@ class Reviser:
             count = max(budget, _LEAST_REVISITS)
             numbers, self.backlog = self.backlog[:count], self.backlog[count:]
             self._engine.place(numbers[self._engine.records.live[numbers]])
+
+    def note_judgements(self) -> None:
+        """Judgements have taught the model, so what it decided before is worth another look."""
+        self._progress.changes += 1
+        self.backlog = np.union1d(self.backlog, self._worth_revisiting(self.backlog[:0]))
+
+    def focus(self, numbers: Array) -> None:
+        """Revisit these records' entities ahead of the backlog, with more proposals."""
+        engine, state = self._engine, self._engine.sampler.state
+        fellows = members(state, np.unique(state.nodes["cluster"][numbers]), _FOCUSED_MEMBERS)
+        numbers = np.union1d(numbers, fellows)
+        self.backlog = np.setdiff1d(self.backlog, numbers)
+        engine.sampler.unsettle()
+        engine.place(numbers, steps=4 * STEPS)
 
     def save(self) -> None:
         self._progress.backlog_from = int(self.backlog[0]) if len(self.backlog) else None

@@ -4,10 +4,11 @@ After Li, Dong, Maurino and Srivastava, "Linking Temporal Records" (VLDB 2011). 
 points (seconds, decay) and read by interpolation.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import msgspec
 import numpy as np
+from numpy.typing import ArrayLike
 
 from stream_er.config import Curve, Curves, DecaySettings
 from stream_er.kernels import Array
@@ -24,10 +25,10 @@ class Table(msgspec.Struct):
     continuity: tuple[tuple[float, float], ...] = ()  # (seconds, nats)
 
 
-def at_gaps(curve: Sequence[tuple[float, float]]) -> Array:
-    """The curve's value in each bin of gaps. It starts from 0 and stays at its last point."""
+def at_gaps(curve: Sequence[tuple[float, float]], gaps: ArrayLike = GAP_SECONDS) -> Array:
+    """A curve starts from 0 and stays at its last point."""
     seconds, values = zip(*sorted({0.0: 0.0, **dict(curve)}.items()), strict=True)
-    return np.interp(GAP_SECONDS, seconds, values)
+    return np.asarray(np.interp(np.asarray(gaps, float), seconds, values))
 
 
 def as_curve(values: Array, bins: Array) -> Curve:
@@ -60,6 +61,27 @@ class Decay:
                 row[:, STILL_RARE] = 1 - at_gaps(curves[name].agreement)
         continuity = self._table.continuity if self._settings.enabled else ()
         return decay, at_gaps(continuity).astype(np.float32)
+
+    def points(self) -> dict[str, dict[str, list[float]]]:
+        """Both curves of each attribute at the same gaps."""
+        found = {}
+        for name, curves in self.curves.items():
+            seconds = sorted({gap for gap, _ in (*curves.disagreement, *curves.agreement)})
+            found[name] = {
+                "seconds": seconds,
+                "disagreement": at_gaps(curves.disagreement, seconds).round(4).tolist(),
+                "agreement": at_gaps(curves.agreement, seconds).round(4).tolist(),
+            }
+        return found
+
+    def similarity(self, likeness: Mapping[str, float], seconds: float) -> float:
+        """The paper's decayed similarity: the mean likeness, each weighed by 1 less its decay."""
+        weights = []
+        for name, alike in likeness.items():
+            curves = self.curves.get(name, Curves())
+            curve = curves.agreement if alike > 0.5 else curves.disagreement
+            weights.append(1 - at_gaps(curve, [seconds])[0])
+        return float(np.dot(weights, [*likeness.values()]) / max(sum(weights), 1e-9))
 
     def save(self) -> None:
         if self._changed:

@@ -51,7 +51,7 @@ def generate(engine: Engine, random: np.random.Generator) -> TrainingSet:
         a.astype(np.int64) << 32 | cluster[b], return_inverse=True, return_counts=True
     )
     return TrainingSet(
-        describe(corpus, model, *_mates(engine, sample, random)),
+        describe(corpus, model, *mates(engine, sample, random)),
         describe(corpus, model, a, b),
         describe(corpus, model, sample[unrelated], others[unrelated]),
         taken[cluster[a]] & taken[cluster[b]] == 0,
@@ -59,12 +59,12 @@ def generate(engine: Engine, random: np.random.Generator) -> TrainingSet:
     )
 
 
-def _mates(engine: Engine, sample: Array, random: np.random.Generator) -> tuple[Array, Array]:
+def mates(engine: Engine, sample: Array, random: np.random.Generator) -> tuple[Array, Array]:
     """A random fellow for each record that has one. Many are harder than its best candidate."""
     state = engine.sampler.state
     joined = sample[engine.sampler.sizes(sample) > 1]
     sizes = np.minimum(engine.sampler.sizes(joined), _MATES_DRAWN_FROM)
     everyone = members(state, state.nodes["cluster"][joined], _MATES_DRAWN_FROM)
     first = np.cumsum(sizes) - sizes
-    mates = everyone[first + (random.random(len(joined)) * (sizes - 1)).astype(int)]
-    return joined, np.where(mates == joined, everyone[first + sizes - 1], mates)
+    drawn = everyone[first + (random.random(len(joined)) * (sizes - 1)).astype(int)]
+    return joined, np.where(drawn == joined, everyone[first + sizes - 1], drawn)

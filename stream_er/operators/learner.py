@@ -17,7 +17,7 @@ from stream_er.sampler.score import FORBIDDEN_NATS, Model
 from stream_er.state.store import Store
 
 FTRL_KEY = b"operators/ftrl"
-COHESION = (0.15, -4.0, 4.0)
+COHESION = (0.4, -8.0, 1.5)
 
 
 class Learned(msgspec.Struct):
@@ -85,7 +85,8 @@ class Learner:
             np.array(FIRMNESS, np.float32),
             *self.decay.tables([attribute.name for attribute in attributes]),
             rival_bounds(),
-            np.array([-unique_nats, *RELATIVES_NATS + learned.solitude], np.float32) + np.float32(offset),
+            np.array([-unique_nats, *RELATIVES_NATS + learned.solitude], np.float32)
+            + np.float32(offset),
             np.array([*tolls, 0.0], np.float32),
             *judged,
             unique_nats,

@@ -36,7 +36,7 @@ PRIORS = {
 }
 
 # An entity has one given name, birth date and identity, and mostly one place at a time.
-FIRMNESS = (1.0, 1.0, 1.0, 0.0, 0.5, 0.0, 0.0, 0.0, 0.0, 0.0)
+FIRMNESS = (1.0, 1.0, 1.0, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0, 0.0)
 
 # The rivals to "one entity": strangers, housemates or neighbours, twins, a parent and child of
 # one name. For each, the channels in which agreement earns at most so many nats.

@@ -20,7 +20,16 @@ from stream_er.operators.examples import TrainingSet
 from stream_er.operators.ftrl import Examples
 from stream_er.operators.tolls import NEARLY_FREE_NATS
 from stream_er.sampler.describe import Pairs, describe
-from stream_er.sampler.score import BIRTH, LOCATION, TELEPHONE, CHANGED, CHANNELS, KEPT, STILL_RARE, UNKNOWN
+from stream_er.sampler.score import (
+    BIRTH,
+    CHANGED,
+    CHANNELS,
+    KEPT,
+    LOCATION,
+    STILL_RARE,
+    TELEPHONE,
+    UNKNOWN,
+)
 
 EPOCHS = 4
 PASSES = 1
@@ -31,9 +40,9 @@ _MEMORY = 50.0
 _MOST_JUDGED = 5000
 DIRTY = 1.0
 ALONE = 0.3
-ROOM_GAIN = 2.0
+ROOM_GAIN = 2.3
 ROOM_BIAS = 0.0
-BIAS = 0.0
+BIAS = 2.0
 SOFT = 1.0
 CAP = 0.5
 SOLITUDE = 2.0
@@ -136,7 +145,9 @@ def _beliefs(engine: Engine, made: TrainingSet, odds: Array) -> Array:
 def _solitude(engine: Engine, made: TrainingSet) -> float:
     """Where matches abound and plain housemates never turn up, twins are hardly to be expected."""
     rivals, model = made.rivals, engine.model
-    at_home = np.maximum(rivals.vectors[:, [LOCATION, TELEPHONE]], 0).sum(axis=1) > model.unique_nats
+    at_home = (
+        np.maximum(rivals.vectors[:, [LOCATION, TELEPHONE]], 0).sum(axis=1) > model.unique_nats
+    )
     named_apart = rivals.evidence[:, GIVEN] < 0
     same_birth = (rivals.evidence[:, model.channels == BIRTH] > 0).any(axis=1)
     housemates = made.share[at_home & named_apart & ~same_birth].sum()
@@ -172,7 +183,11 @@ def train(engine: Engine, made: TrainingSet, random: np.random.Generator) -> Non
             learned.loss = ftrl.learn(examples, random.permutation(len(examples.labels)))
     entities, records = engine.sampler.entities, engine.records.count
     duplicates = math.log((records - entities + 5) / (entities + 5))
-    learned.match_nats = 0.0 if constrained else min(max(duplicates, -5.0), 1.0) + BIAS * min(max(duplicates + 1, 0), 1)
+    learned.match_nats = (
+        0.0
+        if constrained
+        else min(max(duplicates, -5.0), 1.0) + BIAS * min(max(duplicates + 1, 0), 1)
+    )
     learned.solitude = _solitude(engine, made)
     learned.room, learned.drift = room, float(np.abs(ftrl.weights - before).max())
     learner.keep()

@@ -55,8 +55,7 @@ def texts(values: Sequence[Value]) -> list[str]:
         item.strip()
         for item in items
         if len(item) > 16
-        or (words := "".join(_WORD.findall(item)).lower())
-        and words not in nothing
+        or ((words := "".join(_WORD.findall(item)).lower()) and words not in nothing)
     ]
 
 
@@ -168,7 +167,7 @@ def _is_person(text: str) -> bool:
         return False
     if "," in text:
         return len(words) <= 3 and not given_names().isdisjoint(words[1:])
-    return words[0] in given_names() or not text.isascii() and len(words) == 1
+    return words[0] in given_names() or (not text.isascii() and len(words) == 1)
 
 
 def _counts_rows(hints: list[str], sample: list[str]) -> bool:

@@ -6,7 +6,7 @@ import numpy as np
 from msgspec import Meta, Struct
 
 from stream_er.errors import NotFoundError
-from stream_er.feedback import _objection
+from stream_er.feedback import objection
 from stream_er.inspection import formation, learned, lookup, notable, search
 from stream_er.kernels import Array
 from stream_er.records import Judgement, Key
@@ -101,7 +101,7 @@ class Standing(Read, frozen=True):
         judgement = Judgement(Key.parse(self.a), Key.parse(self.b), self.same)
         return {
             "judgement": engine.judgements.of(*numbers.tolist()),
-            "objection": _objection(engine, judgement, *numbers.tolist()),
+            "objection": objection(engine, judgement, *numbers.tolist()),
             "entities": [str(entity) for entity in engine.entity_ids(numbers).tolist()],
         }
 
