@@ -15,7 +15,7 @@ from stream_er.operators.decay import GAP_SECONDS, Table, as_curve
 from stream_er.operators.examples import TrainingSet, mates
 from stream_er.operators.histories import curves_from_histories
 from stream_er.sampler.describe import Pairs, describe
-from stream_er.sampler.score import CONFLICT, GAP_BINS
+from stream_er.sampler.score import BIRTH, GAP_BINS, IDENTITY
 
 _ENTITIES_SAMPLED = 8000
 _SURE_NATS = 3.0
@@ -52,18 +52,28 @@ def fit_curve(gaps: Array, events: Array) -> Curve:
     return as_curve(decay[fits.max(axis=0).argmax()], shown)
 
 
-def _curves(engine: Engine, pairs: Pairs, matched: Array, attribute: int) -> Curves:
+def _curves(engine: Engine, pairs: Pairs, matched: Array, strangers: Array, number: int) -> Curves:
     """Only the other attributes say whether a pair is one entity. So movers whom the engine has
     split still count, and it cannot teach itself that nobody moves."""
-    own, model = pairs.evidence[:, attribute], engine.model
-    others = model.priors[0] + np.nansum(pairs.evidence, axis=1) - own
-    firm = model.firmness[model.channels[attribute]] * np.minimum(own, 0)
-    conflict = pairs.vectors[:, CONFLICT] - firm
-    same = (others > np.where(matched, 0, _SURE_NATS)) & (matched | (conflict > -1))
-    differs = pairs.features[:, attribute, DIFFERENT] > 0.5
-    agrees = ~differs & (pairs.features[:, attribute, SHARED] > _SURE_NATS)
-    known = agrees & (same | (~matched & (conflict < -_SURE_NATS)))
-    agreement = fit_curve(pairs.gaps[known], ~same[known])
+    model, channel = engine.model, engine.model.channels[number]
+    if channel == BIRTH:
+        return Curves()
+    evidence = np.nan_to_num(np.delete(pairs.evidence, number, axis=1))
+    others = model.priors[0] + evidence.sum(axis=1)
+    personal = evidence[:, np.delete(model.channels, number) <= IDENTITY]
+    conflict = np.minimum(personal, 0).sum(axis=1)
+    # Housemates are alike in all but what is personal, so that must vouch for a split pair.
+    split = (others > _SURE_NATS) & (conflict > -1) & (personal.sum(axis=1) > _SURE_NATS)
+    same = np.where(matched, others > 0, split & (channel > IDENTITY))
+    differs = pairs.features[:, number, DIFFERENT] > 0.5
+    agrees = ~differs & (pairs.features[:, number, SHARED] > _SURE_NATS)
+    shared = agrees & ~matched & (conflict < -_SURE_NATS)
+    # Agreement decays where a value passes from one entity to another: its holders are then
+    # further apart in time than strangers are.
+    gaps = np.append(pairs.gaps[shared], strangers)
+    passes_on = fit_curve(gaps, np.arange(len(gaps)) < shared.sum())
+    known = shared | (agrees & same)
+    agreement = fit_curve(pairs.gaps[known], shared[known]) if passes_on else ()
     return Curves(
         fit_curve(pairs.gaps[same], differs[same]),
         tuple((seconds, min(decay, _MOST_AGREEMENT_DECAY)) for seconds, decay in agreement),
@@ -110,7 +120,7 @@ def learn_decay(engine: Engine, made: TrainingSet, random: np.random.Generator) 
     matched, curves = np.arange(len(pairs.a)) < len(matches.a), {}
     for number, attribute in enumerate(engine.held.plan.attributes):
         if number not in (SHORT_TEXT, ALL_TEXT):
-            found = _curves(engine, pairs, matched, number)
+            found = _curves(engine, pairs, matched, strangers.gaps, number)
             if found.disagreement or found.agreement:
                 curves[attribute.name] = found
     for name, curve in curves_from_histories(engine).items():
