@@ -31,6 +31,7 @@ from stream_er.state.records import Block, RecordTable
 from stream_er.state.store import Store
 
 NEXT_ID_KEY = b"next-entity"
+WORK_KEY = b"work"
 RETIRED_PREFIX = b"retired/"
 SHARD_BITS = 40  # an entity id is its shard and then a serial number of so many bits
 
@@ -46,7 +47,7 @@ class Engine:
         self.judgements = Judgements(store)
         self.learner = Learner(store, settings)
         self.sampler = Sampler(store, settings)
-        self.work: Counter[str] = Counter(dict.fromkeys(WORK, 0))  # since the state was opened
+        self.work: Counter[str] = Counter(store.get_json(WORK_KEY, dict.fromkeys(WORK, 0)))
         self._first_id = shard << SHARD_BITS
         self._serial: int = store.get_json(NEXT_ID_KEY, 1)
         self.make_room()
@@ -118,6 +119,12 @@ class Engine:
 
     def place(self, numbers: Array, new: bool = False, steps: int = STEPS) -> None:
         self.sampler.place(self.held, self.model, numbers, self.judgements.partners, new, steps)
+
+    def count(self, work: dict[str, int]) -> None:
+        """Add a batch's work to the state's totals. A batch that changed nothing writes nothing."""
+        self.work.update(work)
+        if self.store.pending:
+            self.store.put_json(WORK_KEY, self.work)
 
     def save(self) -> Outcome:
         """Give out ids, and put what the batch changed among the store's pending writes."""

@@ -1,6 +1,6 @@
 """What readers get: assignments, entities, and the messages for the two output topics."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, NamedTuple
@@ -9,11 +9,13 @@ import numpy as np
 import orjson
 
 from stream_er.engine import RETIRED_PREFIX, Engine
-from stream_er.entities.golden import Member, Survivor
+from stream_er.entities.golden import Survivor
+from stream_er.entities.golden_json import golden_json
 from stream_er.entities.history import spans
 from stream_er.entities.identity import Outcome
+from stream_er.entities.sightings import Labelling, Sightings, sightings
 from stream_er.kernels import Array
-from stream_er.records import Fields, Judgement
+from stream_er.records import Fields, Judgement, Value
 from stream_er.sampler.clusters import CLUSTERS_USED, members
 
 MAX_LISTED_MEMBERS = 1000
@@ -102,49 +104,71 @@ def slot_of(engine: Engine, entity_id: str) -> int:
     return engine.slots.find(int(current))
 
 
-def members_of(engine: Engine, slots: Array, limit: int) -> Iterator[list[Member]]:
-    """For each cluster, at most so many of its records, in the order of their numbers."""
-    numbers, sizes = _sorted_members(engine, slots, limit)
-    records = engine.records
-    columns = records.keys(numbers), records.source_names(numbers), records.times[numbers].tolist()
-    found = map(Member, *columns, records.fields(numbers))
-    return (list(islice(found, size)) for size in sizes)
-
-
-def _sorted_members(engine: Engine, slots: Array, limit: int) -> tuple[Array, list[int]]:
+def _sorted_members(engine: Engine, slots: Array, limit: int) -> tuple[Array, Array]:
+    """At most so many records of each cluster, by number, and the place of each one's cluster."""
     state = engine.sampler.state
-    sizes = np.minimum(state.clusters["size"][slots], limit)
-    order = np.sort(np.repeat(np.arange(len(slots)), sizes) << 32 | members(state, slots, limit))
-    return order.astype(np.int32), sizes.tolist()
+    places = np.repeat(np.arange(len(slots)), np.minimum(state.clusters["size"][slots], limit))
+    return np.sort(places << 32 | members(state, slots, limit)).astype(np.int32), places
 
 
-def entities(engine: Engine, slots: Array, as_of: float | None = None) -> Iterator[Entity]:
-    survivor, clusters = Survivor(engine.catalog, engine.settings), engine.sampler.state.clusters
-    rows = clusters[["id", "version", "size"]][slots].tolist()
-    groups = members_of(engine, slots, GOLDEN_FROM if as_of is None else 1 << 30)
-    for k, ((entity_id, version, size), group) in enumerate(zip(rows, groups, strict=True)):
-        if size > GOLDEN_FROM:
-            keys = engine.records.keys(
-                _sorted_members(engine, slots[k : k + 1], MAX_LISTED_MEMBERS)[0]
-            )
-        else:
-            keys = [member.key for member in group]
-        known = group if as_of is None else [member for member in group if not member.time > as_of]
-        fields, origins = survivor.merge(known)
-        yield {
+def _sightings(
+    engine: Engine, slots: Array, by: Labelling, limit: int, as_of: float | None = None
+) -> Sightings:
+    numbers, places = _sorted_members(engine, slots, limit)
+    if as_of is not None:
+        known = ~(engine.records.times[numbers] > as_of)
+        numbers, places = numbers[known], places[known]
+    return sightings(engine.records, numbers, places, len(slots), by)
+
+
+def _survivors(engine: Engine, slots: Array, as_of: float | None) -> tuple[Survivor, Sightings]:
+    survivor = Survivor(engine.catalog, engine.settings)
+    limit = GOLDEN_FROM if as_of is None else 1 << 30
+    return survivor, survivor.choose(_sightings(engine, slots, survivor.labelling, limit, as_of))
+
+
+def _described(engine: Engine, slots: Array, goldens: Iterable[Any]) -> list[Entity]:
+    rows = engine.sampler.state.clusters[["id", "version", "size"]][slots].tolist()
+    keys = iter(engine.records.keys(_sorted_members(engine, slots, MAX_LISTED_MEMBERS)[0]))
+    return [
+        {
             "id": str(entity_id),
             "version": version,
             "size": size,
-            "members": keys,
+            "members": [*islice(keys, min(size, MAX_LISTED_MEMBERS))],
             "fields": fields,
-            "sources": origins,
         }
+        for (entity_id, version, size), fields in zip(rows, goldens, strict=True)
+    ]
+
+
+def entities(engine: Engine, slots: Array, as_of: float | None = None) -> Iterator[Entity]:
+    """With `sources`: the key of the record that each golden value comes from."""
+    survivor, chosen = _survivors(engine, slots, as_of)
+    keys, itemised = engine.records.keys(chosen.numbers), survivor.labelling.itemised.tolist()
+    origins = iter(chosen.found[["label", "member"]].tolist())
+    described = _described(engine, slots, map(orjson.loads, golden_json(survivor, chosen)))
+    for entity, count in zip(described, np.diff(chosen.ends, prepend=0).tolist(), strict=True):
+        sources = entity["sources"] = dict[str, Any]()
+        for label, member in islice(origins, count):
+            if itemised[label]:
+                sources.setdefault(survivor.labels[label], []).append(keys[member])
+            else:
+                sources[survivor.labels[label]] = keys[member]
+        yield entity
 
 
 def timeline(engine: Engine, slot: int) -> dict[str, list[dict[str, Any]]]:
-    group = next(members_of(engine, np.array([slot]), TIMELINE_FROM))
-    seen = Survivor(engine.catalog, engine.settings).sightings(group)
-    return {label: spans(sightings) for label, sightings in seen.items()}
+    survivor = Survivor(engine.catalog, engine.settings)
+    whole = survivor.labelling._replace(itemised=np.zeros(len(survivor.labels), bool))
+    seen = _sightings(engine, np.array([slot]), whole, TIMELINE_FROM)
+    times = engine.records.times[seen.numbers].tolist()
+    values: dict[str, list[tuple[float, Value]]] = {}
+    for member, label, start, end in seen.found.tolist():
+        values.setdefault(survivor.labels[label], []).append(
+            (times[member], seen.value(start, end))
+        )
+    return {label: spans(each) for label, each in values.items()}
 
 
 def entity_events(engine: Engine, outcome: Outcome) -> Iterator[tuple[str, Entity | None]]:
@@ -152,8 +176,9 @@ def entity_events(engine: Engine, outcome: Outcome) -> Iterator[tuple[str, Entit
     for retired, _, survivor in outcome.retired.tolist():
         absorbed.setdefault(str(survivor), []).append(str(retired))
     origins = zip(outcome.fresh.tolist(), outcome.split_from.tolist(), strict=True)
-    for entity, (fresh, parent) in zip(entities(engine, outcome.slots), origins, strict=True):
-        del entity["sources"]
+    goldens = map(orjson.Fragment, golden_json(*_survivors(engine, outcome.slots, None)))
+    described = _described(engine, outcome.slots, goldens)
+    for entity, (fresh, parent) in zip(described, origins, strict=True):
         entity["change"] = "split" if parent else "created" if fresh else "updated"
         if parent:
             entity["split_from"] = str(parent)

@@ -111,8 +111,8 @@ class Resolver:
             outcome = self.engine.save()
             self._reviser.save()
         work = self.engine.sampler.take_work()
-        self.engine.work.update(work)
         counts |= publishing.entity_counts(outcome)
+        self.engine.count(work | counts)
         changes = Changes(outcome, counts, refused, {**self._seconds}, work)
         self._seconds = Counter()
         return changes

@@ -1,77 +1,123 @@
 """The golden record: one value for each field of an entity, chosen by a survivorship rule."""
 
-import math
-from collections import Counter
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple, get_args
+
+import numpy as np
 
 from stream_er.config import Settings, Survivorship
-from stream_er.records import Fields, Value
+from stream_er.entities.sightings import Labelling, Sightings
+from stream_er.kernels import Array, Row, inner, kernel, mix
+from stream_er.match.lexicon import hash_bytes
 from stream_er.schema.catalog import Catalog
-from stream_er.words import word_set
+
+_RULES = {rule: number for number, rule in enumerate(get_args(Survivorship))}
+_FREQUENT, _RECENT, _PRIORITY, _ALL = (
+    _RULES[name] for name in ("most-frequent", "most-recent", "source-priority", "all-values")
+)
+_BY_DATES = -1  # most recent in an entity that has dates, else most frequent
 
 
-class Member(NamedTuple):
-    key: str
-    source: str
-    time: float
-    fields: Fields
-
-
-Sighting = tuple[Member, Value]
+class _Scratch(NamedTuple):
+    slots: Array  # a hash table of one entity's distinct values
+    first: Array  # for each sighting, the first with its label and value
+    alike: Array  # for each of those firsts, how many are like it
+    last: Array  # and the last that is
+    best: Array  # for each label
+    labels: Array  # that the entity has
 
 
 class Survivor:
     """Applies the rules. Fields of different sources that have one label are one field."""
 
     def __init__(self, catalog: Catalog, settings: Settings) -> None:
-        self._default = settings.golden.survivorship
-        self._rank = {source: k for k, source in enumerate(settings.golden.source_priority)}
-        self._labels = {s.name: {f.name: f.label for f in s.fields} for s in catalog.sources}
-        self._rules: dict[str, Survivorship] = {
-            field.label: rule
-            for source in catalog.sources
-            for field in source.fields
-            if (rule := catalog.settings_of(source.name, field.name).survivorship)
-        }
-        self._nothing = {"", "n/a", "n.a.", "-", *word_set("nothing")}
+        golden, sources = settings.golden, catalog.sources
+        fields = [(source.name, field) for source in sources for field in source.fields]
+        self.labels = [*dict.fromkeys(field.label for _, field in fields)]
+        numbers = {label: number for number, label in enumerate(self.labels)}
+        self._rules = np.full(len(numbers), _RULES.get(golden.survivorship, _BY_DATES))
+        for source, field in fields:
+            if rule := catalog.settings_of(source, field.name).survivorship:
+                self._rules[numbers[field.label]] = _RULES[rule]
+        rank = {source: k for k, source in enumerate(golden.source_priority)}
+        self._ranks = np.array([rank.get(source.name, len(rank)) for source in sources], int)
+        self.labelling = Labelling(
+            np.cumsum([0, *(len(source.fields) for source in sources)]),
+            np.array([numbers[field.label] for _, field in fields], int),
+            self._rules == _ALL,
+        )
 
-    def sightings(self, members: Sequence[Member]) -> dict[str, list[Sighting]]:
-        """Each field's values, oldest first. Records with no time come before the others."""
-        found: dict[str, list[Sighting]] = {}
-        for member in sorted(members, key=lambda m: -math.inf if math.isnan(m.time) else m.time):
-            labels = self._labels[member.source]
-            for name, value in member.fields.items():
-                if not isinstance(value, str) or value.strip().lower() not in self._nothing:
-                    found.setdefault(labels[name], []).append((member, value))
-        return found
-
-    def merge(self, members: Sequence[Member]) -> tuple[Fields, dict[str, Any]]:
-        """The golden record, and the key of the record that each value comes from."""
-        dated = any(not math.isnan(member.time) for member in members)
-        usual = self._default or ("most-recent" if dated else "most-frequent")
-        fields: Fields = {}
-        origins: dict[str, Any] = {}
-        for label, seen in self.sightings(members).items():
-            rule = self._rules.get(label, usual)
-            if rule == "all-values":
-                holders = {item: member.key for member, value in seen for item in _items(value)}
-                fields[label], origins[label] = [*holders], [*holders.values()]
-            else:
-                member, fields[label] = _choose(seen, rule, self._rank)
-                origins[label] = member.key
-        return fields, origins
+    def choose(self, seen: Sightings) -> Sightings:
+        """The survivors: for each label one, or by the rule all-values a run of distinct ones."""
+        most = int(np.diff(seen.ends, prepend=0).max(initial=0))
+        sizes = 4 * most + 1, *[len(seen.found)] * 3, *[len(self.labels)] * 2
+        scratch = _Scratch(*(np.empty(size, np.int32) for size in sizes))
+        scratch.best[:] = -1
+        chosen = seen._replace(found=np.empty_like(seen.found), ends=np.empty_like(seen.ends))
+        count = _choose(seen, self._rules, self._ranks, scratch, chosen)
+        return chosen._replace(found=chosen.found[:count])
 
 
-def _items(value: Value) -> list[str]:
-    return [value] if isinstance(value, str) else value
+@inner
+def _is_same(data: Array, a: Row, b: Row) -> bool:
+    same = a.label == b.label and a.end - a.start == b.end - b.start
+    for i in range(a.end - a.start if same else 0):
+        same &= data[a.start + i] == data[b.start + i]
+    return same
 
 
-def _choose(seen: list[Sighting], rule: Survivorship, rank: Mapping[str, int]) -> Sighting:
-    if rule == "most-recent" or len(seen) == 1:
-        return seen[-1]
-    if rule == "source-priority":
-        return min(reversed(seen), key=lambda sighting: rank.get(sighting[0].source, len(rank)))
-    counts = Counter(str(value) for _, value in seen)
-    # In a tie the longer value, which is more often the full name than the initial.
-    return max(seen, key=lambda sighting: (counts[str(sighting[1])], len(sighting[1])))
+@inner
+def _tally(seen: Sightings, k: int, size: int, scratch: _Scratch) -> None:
+    one, slots = seen.found[k], scratch.slots
+    slot = mix(hash_bytes(seen.data, one.start, one.end), one.label) % size
+    while slots[slot] >= 0 and not _is_same(seen.data, seen.found[slots[slot]], one):
+        slot = (slot + 1) % size
+    if slots[slot] < 0:
+        slots[slot], scratch.alike[k] = k, 0
+    scratch.first[k] = first = slots[slot]
+    scratch.alike[first] += 1
+    scratch.last[first] = k
+
+
+@inner
+def _beats(seen: Sightings, k: int, held: int, rule: int, ranks: Array, scratch: _Scratch) -> bool:
+    """Whether a sighting is to be preferred to an earlier one."""
+    a, b = seen.found[k], seen.found[held]
+    if rule == _PRIORITY:
+        return ranks[seen.sources[a.member]] <= ranks[seen.sources[b.member]]
+    if rule == _FREQUENT:
+        more = scratch.alike[scratch.first[k]] - scratch.alike[scratch.first[held]]
+        # In a tie the longer value, which is more often the full name than the initial.
+        return more > 0 or (more == 0 and a.end - a.start > b.end - b.start)
+    return rule == _RECENT
+
+
+@kernel
+def _choose(seen: Sightings, rules: Array, ranks: Array, scratch: _Scratch, out: Sightings) -> int:
+    count = start = 0
+    for entity in range(len(seen.ends)):
+        end, usual = seen.ends[entity], _RECENT if seen.dated[entity] else _FREQUENT
+        size = 2 * (end - start) + 1
+        for slot in range(size):
+            scratch.slots[slot] = -1
+        for k in range(start, end):
+            rule = rules[seen.found[k].label]
+            if rule == _ALL or (usual if rule == _BY_DATES else rule) == _FREQUENT:
+                _tally(seen, k, size, scratch)
+        labels = 0
+        for k in range(start, end):
+            label = seen.found[k].label
+            rule = usual if rules[label] == _BY_DATES else rules[label]
+            if scratch.best[label] < start:
+                scratch.best[label], scratch.labels[labels] = k, label
+                labels += 1
+            elif _beats(seen, k, scratch.best[label], rule, ranks, scratch):
+                scratch.best[label] = k
+        for n in range(labels):
+            label = scratch.labels[n]
+            best, every = scratch.best[label], rules[label] == _ALL
+            for k in range(best, end if every else best + 1):
+                if not every or (seen.found[k].label == label and scratch.first[k] == k):
+                    out.found[count] = seen.found[scratch.last[k] if every else k]
+                    count += 1
+        out.ends[entity], start = count, end
+    return count

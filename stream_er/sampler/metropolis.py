@@ -13,6 +13,7 @@ from stream_er.kernels import Array, inner, uniform
 from stream_er.sampler.score import LINK, PAIR_WIDTH, Model, entity_score, pair_odds
 from stream_er.sampler.scorer import MAX_NODES
 
+_EXCHANGES_UP_TO = 16  # nodes
 _WORTH_NATS = 1e-3  # a smaller gain is rounding, and would only make entities flicker
 
 
@@ -175,7 +176,7 @@ def step(model: Model, chain: Chain, size: int) -> bool:
 def climb(model: Model, chain: Chain, size: int) -> None:
     """Take each move, merge or exchange around node 0 that gains: a good place to start from."""
     labels, trial = chain.labels[CURRENT], chain.labels[TRIAL]
-    for kind in range(4):
+    for kind in range(4 if size <= _EXCHANGES_UP_TO else 2):
         for j in range(1, size):
             own, other = labels[0], labels[j]
             rival = kind >= 2 and own != other and chain.pairs[0, j, LINK] > 0

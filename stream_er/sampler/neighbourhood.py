@@ -7,12 +7,13 @@ import numpy as np
 from stream_er.kernels import Array, inner
 from stream_er.match.layout import Corpus
 from stream_er.sampler.clusters import Clustering, move, new_cluster, unfold
-from stream_er.sampler.compression import MAX_PINNED, NODES_KEPT
+from stream_er.sampler.compression import NODES_KEPT
 from stream_er.sampler.metropolis import BEST, CURRENT, MEMBERS, Chain, new_chain
 from stream_er.sampler.score import LEAST_LINK, LINK, PAIR_WIDTH, Model
 from stream_er.sampler.scorer import MAX_NODES, Scorer, prefetch_values, scored
 
 _FOLDED_BOND_NATS = 5.0
+_ENOUGH_NODES = 20  # two entities are always taken, and more until there are so many nodes
 
 
 class Workspace(NamedTuple):
@@ -34,9 +35,10 @@ def gather(state: Clustering, space: Workspace, focus: int, found: Array, conten
         if contenders >> k & 1 and state.clusters[nodes[found[k]].cluster].size > NODES_KEPT:
             unfold(state, np.int64(found[k]))
     labels, size, label = chain.labels[CURRENT], 1, 0
+    enough = 2 + (state.clusters[nodes[focus].cluster].size == 1)
     records[0], labels[0], chain.weights[0] = focus, 0, nodes[focus].weight
     for k in range(-1, len(found)):
-        if k >= 0 and (not contenders >> k & 1 or size + MAX_PINNED + len(found) > MAX_NODES):
+        if k >= 0 and (not contenders >> k & 1 or (label >= enough and size > _ENOUGH_NODES)):
             continue
         slot, listed = nodes[focus if k < 0 else found[k]].cluster, False
         for i in range(size if k >= 0 else 0):
@@ -68,9 +70,10 @@ def score_all(
         for j in range(i + 1, size):
             pair = scorer.pairs[scored(corpus, model, scorer, records[i], records[j])]
             for k in range(PAIR_WIDTH):
-                least = bonded and labels[i] == labels[j] and k in (LINK, LEAST_LINK)
-                pairs[i, j, k] = max(pair[k], _FOLDED_BOND_NATS) if least else pair[k]
-                pairs[j, i, k] = pairs[i, j, k]
+                pairs[i, j, k] = pairs[j, i, k] = pair[k]
+            if bonded and labels[i] == labels[j]:
+                for k in (LINK, LEAST_LINK):
+                    pairs[i, j, k] = pairs[j, i, k] = max(pair[k], _FOLDED_BOND_NATS)
 
 
 @inner

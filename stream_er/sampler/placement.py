@@ -33,7 +33,7 @@ from stream_er.sampler.survey import Survey, look
 
 TIE_NATS = 0.25
 _CLEAR_NATS = 1.0
-_MAX_STEPS = 60
+_STEPPED_NODES = 8
 _SMALL_ENTITY = NODES_KEPT // 2
 _NOTICED_CONFIDENCE = 0.05
 
@@ -88,7 +88,7 @@ def _search(
     chain.random[0] = mix(records[0], schedule.seed) << 20 | size
     start(model, chain, size)
     climb(model, chain, size)
-    steps = schedule.steps * min(size, _MAX_STEPS // 2)
+    steps = schedule.steps * min(size, _STEPPED_NODES)
     for _ in range(steps):
         work[ACCEPTED] += step(model, chain, size)
     work[PROPOSALS] += steps
