@@ -38,7 +38,7 @@ def capitalised_spans(text: str) -> list[Span]:
         if opens and first not in attested and not _has_inner_capital(first):
             if len(run) == 1:
                 continue
-            if first.lower() in lower or run[1][0] == "of" and first.endswith("s"):
+            if first.lower() in lower or (run[1][0] == "of" and first.endswith("s")):
                 run = run[1:]
         run = _trimmed(run)
         if run and run[-1].end() - run[0].start() <= MAX_MENTION_LENGTH:

@@ -93,7 +93,7 @@ def _spans(mentions: Any, text: str) -> list[Span]:
         raise InputError('\'mentions\' must be a list, as in [{"start": 0, "end": 3}]')
     if len(mentions) > MAX_MENTIONS:
         raise InputError(TOO_MANY_MENTIONS)
-    spans = []
+    spans: list[Span] = []
     for mention in mentions:
         try:
             start, end = mention["start"], mention["end"]

@@ -2,14 +2,11 @@
 
 import re
 import unicodedata
-from collections import defaultdict
-from collections.abc import Iterable
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
-from stream_er.words import word_set
-
-MOST_RIVALS = 200  # a word that more names than this share leads to none of them
+from stream_er.match.layout import COMMON_NOUN
+from stream_er.words import given_names, word_lines, word_set
 
 _POSSESSIVE = re.compile(r"\s?['’]s\b")
 _DOTTED = re.compile(r"\b(?:[^\W\d_]\.){2,}")
@@ -19,6 +16,9 @@ _TITLES = word_set("honorifics")
 _MINOR = word_set("minor")
 _FUNCTION = word_set("function-words")
 _GENERATIONS = word_set("generations")
+_DESIGNATORS = word_set("designators")
+_FAMILY_NAMES = word_set("family-names")
+_CALENDAR = word_set("weekdays") | {line[0] for line in word_lines("months")}
 _PLACE_JOINS = frozenset(("of", "in", "at", "for", "from", "on", "to", "and", "with", "by"))
 
 
@@ -28,6 +28,7 @@ class Name(NamedTuple):
     initials: frozenset[str]  # the acronyms that could stand for it
     head: int  # the words before a preposition: `Bank` of `Bank of Ghana`
     proper: bool  # as against a pronoun or a common noun
+    personal: bool  # it could be a person's
 
 
 def fold(text: str) -> str:
@@ -45,13 +46,13 @@ def parse_name(text: str) -> Name:
     acronym = words[0] if len(words) == 1 and shouted and 2 <= len(words[0]) <= 8 else ""
     joins = (k for k, word in enumerate(untitled) if k and word in _PLACE_JOINS)
     head = sum(word in words for word in untitled[: next(joins, len(untitled))])
+    given = len(words) > 1 and words[0] in given_names() and words[-1] in _FAMILY_NAMES
     spelt = words, untitled[untitled[:1] == ["the"] :], [w for w in untitled if w not in _FUNCTION]
     initials = {"".join(word[:1] for word in form) for form in spelt if len(form) > 1}
-    proper = bool(acronym) or any(
-        not word.islower() and not word[0].isdigit() and fold(word) not in _FUNCTION
-        for word in written
-    )
-    return Name(words, acronym, frozenset(initials), head, proper)
+    proper = not text.startswith(COMMON_NOUN) and bool(acronym or {*words} - _FUNCTION)
+    plain = head == len(words) and _DESIGNATORS.isdisjoint(words[: -1 if given else None])
+    personal = proper and plain and not acronym and _squeezed(text) not in _places()
+    return Name(words, acronym, frozenset(initials), head, proper, personal)
 
 
 def shortens(short: Name, full: Name) -> bool:
@@ -75,30 +76,69 @@ def shortens(short: Name, full: Name) -> bool:
         left.remove(spelt)
     if len(initials) == len(short.words) or _GENERATIONS.intersection(left):
         return False
+    if _DESIGNATORS.intersection(left):  # nor `Virginia` for `West Virginia`
+        return False
     # `Ghana` is not short for `Bank of Ghana`.
     return not set(short.words).isdisjoint(full.words[: full.head])
 
 
-def _fullness(name: Name) -> tuple[int, int]:
-    return len(name.words), sum(map(len, name.words))
+def _squeezed(text: str) -> str:
+    return text.replace(" ", "").replace(".", "").lower()
 
 
-def fullest_forms(texts: Iterable[str]) -> dict[str, str]:
-    """For each mention of one document, the fullest form that it leads to, or else itself."""
-    names = {text: parse_name(text) for text in texts}
-    fullest = {text: text for text in names}
-    proper = [text for text, name in names.items() if name.proper and name.words]
-    proper.sort(key=lambda text: (_fullness(names[text]), "," not in text), reverse=True)
-    holders: defaultdict[str, list[str]] = defaultdict(list)  # by word and by acronym
-    for text in proper:
-        name = names[text]
-        rivals = min((holders[word] for word in name.words if len(word) > 1), key=len, default=[])
-        if len(rivals) > MOST_RIVALS:
-            continue
-        longer = [other for other in rivals if shortens(name, names[other])]
-        if len(longer) == 1:
-            fullest[text] = longer[0]
-        elif not longer:
-            for key in {*name.words, *name.initials}:
-                holders[key].append(text)
-    return fullest
+@cache
+def _places() -> dict[str, str]:
+    """Every form of a place's name, squeezed. One that needs its full stop ends in one."""
+    return {
+        _squeezed(form.replace("_", "")) + "." * form.endswith("."): line[0].replace("_", " ")
+        for line in word_lines("places")
+        for form in line
+    }
+
+
+def _place(text: str) -> str | None:
+    key, places = _squeezed(text), _places()
+    return places.get(key) or places.get(key + "." if "." in text else key.removesuffix("s"))
+
+
+@lru_cache(maxsize=1 << 16)
+def plain_form(written: str, cased: bool = True) -> str:
+    """A mention without the grammar around it. `cased` says that its text gives names capitals.
+
+    A common noun comes back in lower case, after COMMON_NOUN.
+    """
+    text = " ".join(_POSSESSIVE.sub("", written).split()) or written
+    words = list(_WORD.finditer(text))
+    content = [k for k, word in enumerate(words) if not _is_grammar(word[0], k, len(words))]
+    if not content:
+        return text.lower()
+    text, words = text[words[content[0]].start() :], words[content[0] :]
+    if place := None if text.islower() else _place(text):
+        return place
+    joins = (k for k, word in enumerate(words) if k and word[0] in _PLACE_JOINS)
+    phrase = [word[0] for word in words[: next(joins, len(words))]]
+    dated = not _CALENDAR.isdisjoint(map(str.lower, phrase)) and all(
+        word.lower() in _CALENDAR or not word.istitle() for word in phrase
+    )
+    if (
+        dated
+        or (cased and phrase[-1].islower())
+        or (text[0].isdigit() and not any(map(str.istitle, phrase)))
+    ):
+        return COMMON_NOUN + " ".join(phrase).lower()
+    return _DOTTED.sub(_undotted, text) if len(words) == sum(len(w[0]) for w in words) else text
+
+
+def _undotted(found: re.Match[str]) -> str:
+    return found[0].replace(".", "")
+
+
+def _is_grammar(word: str, place: int, words: int) -> bool:
+    """`WHO` and `A. Lee` are names, and so is `Will Rogers`."""
+    if word.lower() not in _FUNCTION:
+        return False
+    if word.islower():
+        return True
+    if word.isupper():
+        return word == "I" if words == 1 else len(word) > 1 and place < words - 1
+    return words == 1 or (word.lower() not in given_names() and len(word) > 1)

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
+from stream_er.documents.coreference import fullest_forms
 from stream_er.documents.document import Document, Span
-from stream_er.documents.forms import fullest_forms, parse_name
+from stream_er.documents.forms import parse_name, plain_form
 from stream_er.documents.topic import topic
 from stream_er.records import CELL, ITEM, ROW
 
@@ -37,10 +38,9 @@ def mention_rows(document: Document) -> bytes:
     key, about = document_id.encode(), topic(text)
     if len(spans) == 1:
         start, end = spans[0]
-        return _row(key, text, start, end, text[start:end], b"", about)
-    written = [text[start:end] for start, end in spans]
-    fullest = fullest_forms(written)
-    forms = [fullest[name] for name in written]
+        form = plain_form(text[start:end], not text.islower())
+        return _row(key, text, start, end, form, b"", about)
+    forms = fullest_forms(text, spans)
     return b"".join(
         _row(key, text, start, end, form, others, about)
         for (start, end), form, others in zip(spans, forms, _others(forms, spans), strict=True)

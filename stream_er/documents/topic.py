@@ -7,7 +7,7 @@ from string import ascii_lowercase, digits
 
 from stream_er.words import word_set
 
-MOST_TOPIC_WORDS = 120
+MOST_TOPIC_WORDS = 60
 MOST_TOPIC_BYTES = 4000
 
 _WORD = re.compile(r"[^\W_]+")

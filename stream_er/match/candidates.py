@@ -60,12 +60,12 @@ def _open_lists(corpus: Corpus, index: Index, number: int, effort: Effort, ballo
         if start == 0 or entry.count > 2 * effort.per_key:
             continue
         weight = math.log(1 + effort.entities / max(entry.count, 1))
-        if i < record.count:
+        if i < record.keyed:
             token = corpus.tokens[record.tokens + i]
             if token.flags & REPEAT and corpus.comparators[token.attribute] == AS_LONG_TEXT:
                 continue
             weight *= _LONG_TEXT_SHARE if corpus.comparators[token.attribute] == AS_LONG_TEXT else 1
-        elif i == record.count:
+        elif i == record.keyed:
             weight *= 3  # an identical record
         prefetch(index.postings, np.int64(start))
         place = lists

@@ -6,6 +6,7 @@ import numpy as np
 
 from stream_er.kernels import Array, inner
 from stream_er.match.compare_address import compare_addresses
+from stream_er.match.compare_mentions import compare_mention
 from stream_er.match.compare_names import compare_name_part
 from stream_er.match.compare_text import (
     TextScratch,
@@ -50,6 +51,8 @@ def compare(corpus: Corpus, one: int, other: int, out: Comparison, unique_nats: 
     `unique_nats` is the information that singles out one entity.
     """
     a, b, tokens, features = corpus.records[one], corpus.records[other], corpus.tokens, out.features
+    if a.mention or b.mention:
+        return compare_mention(corpus, a, b, features, out.attributes, unique_nats)
     textual = a.textual and b.textual
     if textual:
         credit_words(corpus, a, b, out.text)

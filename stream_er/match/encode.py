@@ -8,12 +8,12 @@ import numpy as np
 from anyascii import anyascii
 
 from stream_er.kernels import Array, Row, inner, kernel, mix
+from stream_er.match.encode_mentions import name_word, read_mention_cell, seal_mention
 from stream_er.match.layout import (
     ADDRESS,
     AS_NUMBER,
     AS_SET,
     AS_TEXT,
-    DIGITS,
     FAMILY,
     GIVEN,
     JOINED,
@@ -22,7 +22,6 @@ from stream_er.match.layout import (
     MAX_TOKENS,
     MIDDLE,
     MINOR,
-    NUMERIC,
     REPEAT,
     SUFFIX,
     Corpus,
@@ -33,7 +32,6 @@ from stream_er.match.lexicon import (
     HONORIFIC,
     MINOR_WORD,
     NOTHING,
-    SHORT_FORM,
     STREET_WORD,
     hash_bytes,
     look_up,
@@ -46,11 +44,12 @@ from stream_er.match.parse import (
     copy_number,
     copy_phone,
 )
+from stream_er.match.tokens import next_token
 
 # How a cell is read. The first ones split it into words; the rest take it whole.
 READ_PERSON, READ_GIVEN, READ_FAMILY, READ_MIDDLE, READ_STREET, READ_LOCALITY = range(6)
 READ_TEXT, READ_POSTCODE, READ_PHONE, READ_EMAIL, READ_DATE, READ_CODE = range(6, 12)
-READ_NUMBER, READ_LONGITUDE, READ_REALM = range(12, 15)
+READ_NUMBER, READ_LONGITUDE, READ_REALM, READ_MENTION = range(12, 16)
 
 STEP = np.dtype([("cell", "i4"), ("attribute", "u1"), ("reading", "u1"), ("style", "u1")])
 MAX_TEXT_BYTES = 4000
@@ -75,24 +74,6 @@ def _fold(run: bytes) -> bytes:
 
 
 @inner
-def _add(corpus: Corpus, record: Row, start: int, end: int, attribute: int) -> Row:
-    """Describe text[start:end] in the record's next token. The caller counts it in."""
-    token = corpus.tokens[record.tokens + record.count]
-    letters = digits = 0
-    for i in range(start, end):
-        letters |= 1 << (corpus.text[i] & 15)
-        digits += 48 <= corpus.text[i] <= 57
-    significant = start
-    while digits == end - start and significant < end - 1 and corpus.text[significant] == 48:
-        significant += 1  # spreadsheets lose leading zeros
-    token.hash = hash_bytes(corpus.text, significant, end)
-    token.start, token.length = significant - record.text, end - significant
-    token.letters, token.attribute, token.weight = letters, attribute, 0
-    token.flags = (DIGITS if digits else 0) | (NUMERIC if digits == end - start else 0)
-    return token
-
-
-@inner
 def _read_words(corpus: Corpus, record: Row, step: Row, data: Array, span: tuple[int, ...]) -> int:
     position, end, at = span
     text, first, joined, comma = corpus.text, np.int64(record.count), False, -1
@@ -106,7 +87,7 @@ def _read_words(corpus: Corpus, record: Row, step: Row, data: Array, span: tuple
                 at += 1
             position += 1
         if at > start:
-            token = _add(corpus, record, start, at, np.int64(step.attribute))
+            token = next_token(corpus, record, start, at, np.int64(step.attribute))
             token.flags |= JOINED if joined else 0
             if _classify(corpus.lexicon, token, np.int64(step.reading)):
                 record.count += 1
@@ -135,8 +116,7 @@ def _classify(lexicon: Array, token: Row, reading: int) -> bool:
         elif look_up(lexicon, word, HONORIFIC) or look_up(lexicon, word, NOTHING):
             return token.length == 2 and reading == READ_FAMILY
     elif reading == READ_TEXT:
-        line = look_up(lexicon, word, SHORT_FORM)
-        token.hash = mix(line, SHORT_FORM) if line else word
+        token.hash = name_word(lexicon, word)
         token.flags |= MINOR if look_up(lexicon, word, MINOR_WORD) else 0
     else:
         line = look_up(lexicon, word, STREET_WORD) if reading == READ_STREET else 0
@@ -183,7 +163,7 @@ def _read_whole(corpus: Corpus, record: Row, step: Row, data: Array, span: tuple
     else:
         stop = copy_code(data, start, end, text, at)
     if stop > at:
-        token = _add(corpus, record, at, stop, np.int64(step.attribute))
+        token = next_token(corpus, record, at, stop, np.int64(step.attribute))
         comparator = corpus.comparators[step.attribute]
         if reading == READ_PHONE:  # the last digits, so that a country prefix does not matter
             token.hash = hash_bytes(text, max(at, stop - 10), stop)
@@ -223,7 +203,7 @@ def _tidy(corpus: Corpus, record: Row) -> None:
             place -= 1
         tokens[place] = token
         kept += 1
-    record.count, record.textual = kept - first, 0
+    record.count, record.keyed, record.textual = kept - first, kept - first, 0
     name, named_by = 1, -1
     for i in range(first, kept):
         attribute = np.int64(tokens[i].attribute)
@@ -263,12 +243,15 @@ def encode(corpus: Corpus, plan: Array, data: Array, numbers: Array, cursor: Arr
         if numbers[cursor[0]] >= 0:
             record = corpus.records[numbers[cursor[0]]]
             record.tokens, record.text, record.count = cursor[2], cursor[3], 0
-            record.realm = 0
+            record.realm, record.mention = 0, False
             for step in plan:
                 if step.cell + 1 < found:
                     span = (bounds[step.cell] + 1, bounds[step.cell + 1], cursor[3])
                     cursor[3] = _read_cell(corpus, record, step, data, span)
-            _tidy(corpus, record)
+            if record.mention:
+                seal_mention(corpus, record)
+            else:
+                _tidy(corpus, record)
             cursor[2] += record.count
         cursor[0], cursor[1] = cursor[0] + 1, position + 1
 
@@ -276,6 +259,8 @@ def encode(corpus: Corpus, plan: Array, data: Array, numbers: Array, cursor: Arr
 @inner
 def _read_cell(corpus: Corpus, record: Row, step: Row, data: Array, span: tuple[int, ...]) -> int:
     start, cell_end, at = span
+    if step.reading == READ_MENTION:
+        return read_mention_cell(corpus, record, np.int64(step.style), data, span)
     if step.reading == READ_REALM:
         for i in range(start, cell_end):
             if data[i] != 32:

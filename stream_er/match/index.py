@@ -29,6 +29,7 @@ from stream_er.match.layout import (
     Corpus,
 )
 from stream_er.match.lexicon import hash_bytes
+from stream_er.match.mention_keys import mention_keys
 
 POSTING = np.dtype([("record", "i4"), ("previous", "i4")])  # posting 0 ends every list
 MAX_KEYS = MAX_TOKENS + 150
@@ -53,17 +54,20 @@ def in_realm(key: int, record: Row) -> int:
 
 @inner
 def record_keys(corpus: Corpus, index: Index, record: Row, keys: Array) -> int:
-    """Write the keys, the tokens' first and in order, and return how many there are."""
-    count = np.int64(record.count)
+    """Write the keys, the keyed tokens' first and in order, and return how many there are."""
+    count = np.int64(record.keyed)
     if count == 0:
         return 0
     for i in range(count):
         keys[i] = corpus.tokens[record.tokens + i].hash
     keys[count] = record.digest
-    count = _anchor_pairs(corpus, record, keys, count + 1)
-    count = _custom_keys(corpus, index.custom, record, keys, count)
-    if record.textual or record.generous:
-        count = _word_keys(corpus, record, keys, count)
+    if record.mention:
+        count = mention_keys(corpus, record, keys, count + 1)
+    else:
+        count = _anchor_pairs(corpus, record, keys, count + 1)
+        count = _custom_keys(corpus, index.custom, record, keys, count)
+        if record.textual or record.generous:
+            count = _word_keys(corpus, record, keys, count)
     for i in range(count):
         keys[i] = in_realm(keys[i], record)
         prefetch(index.table, home(index.table, keys[i]))

@@ -11,6 +11,7 @@ import numpy as np
 from stream_er.kernels import Array
 
 GIVEN, FAMILY, MIDDLE, SUFFIX, ADDRESS, PHONE, EMAIL, PLACE, SHORT_TEXT, ALL_TEXT = range(10)
+MENTION, ALIAS, DOCUMENT, OTHERS, CONTEXT = MENTION_ATTRIBUTES = range(10, 15)
 FIXED_ATTRIBUTES = (
     "given name",
     "family name",
@@ -22,8 +23,14 @@ FIXED_ATTRIBUTES = (
     "place",
     "short text",  # this and the next hold no tokens: they compare whole records
     "all text",
+    "mention name",
+    "mention alias",
+    "mention document",
+    "other mentions",
+    "mention context",
 )
 MAX_ATTRIBUTES = 128
+COMMON_NOUN = "the "  # begins the fullest form of a mention that is not a name
 
 # How an attribute is compared. The textual ones come last.
 AS_NAME, AS_ADDRESS, AS_PHONE, AS_CODE, AS_DATE, AS_CATEGORY, AS_PLACE, AS_WHOLE = range(8)
@@ -71,6 +78,8 @@ RECORD = np.dtype(
         ("count", "u1"),
         ("textual", "u1"),  # whether any token is free text
         ("generous", "u1"),  # whether it has the further keys that a small state can afford
+        ("mention", "u1"),  # whether it is a mention, whose tokens `encode_mentions` lays out
+        ("keyed", "u1"),  # how many of its tokens, from the first, give a key each
     ],
     align=True,
 )

@@ -9,6 +9,7 @@ from stream_er.ingest.names import find_field
 from stream_er.kernels import Array
 from stream_er.match import encode as e
 from stream_er.match import layout as at
+from stream_er.match.encode_mentions import MENTION_CELLS
 from stream_er.schema.catalog import Source
 
 # For each kind: how it is read, how it is compared, and its attribute if it is pooled.
@@ -50,6 +51,7 @@ class Plan:
         self.attributes = [Attribute(name, name) for name in at.FIXED_ATTRIBUTES]
         self.comparators = np.full(at.MAX_ATTRIBUTES, at.AS_LONG_TEXT, np.uint8)
         self.comparators[[at.SUFFIX, at.SHORT_TEXT, at.ALL_TEXT]] = at.AS_WHOLE
+        self.comparators[at.MENTION_ATTRIBUTES] = at.AS_WHOLE
         for _, comparator, attribute in _HANDLING.values():
             if attribute is not None:
                 self.comparators[attribute] = comparator
@@ -76,7 +78,11 @@ class Plan:
         for cell, field in enumerate(source.fields):
             if realm and field.name == find_field(realm, source.names):
                 steps.append((cell, 0, e.READ_REALM, 0))
-            if field.kind != "ignore":
+            if field.kind != "ignore" and field.of_mention:
+                fed, part = MENTION_CELLS[field.name]
+                self.feeds[source.name, field.name] = fed
+                steps.append((cell, fed, e.READ_MENTION, part))
+            elif field.kind != "ignore":
                 reading, comparator, attribute = _HANDLING[field.kind]
                 if attribute is None:
                     attribute = self._number(Attribute(field.label, field.kind), comparator)

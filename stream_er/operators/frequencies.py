@@ -31,6 +31,7 @@ from stream_er.match.layout import (
     TRIGRAMS,
     Corpus,
 )
+from stream_er.operators.mention_frequencies import Vocabulary, count_vocabulary, weigh_mention
 
 UNSEEN_ENTITIES = 100  # a small file is a sample of a larger world
 _SEEN_SLOTS = 1 << 14
@@ -45,11 +46,17 @@ class Rarity(NamedTuple):
     population: Array
     unseen: Array  # the expected sharers of a value that nobody else is known to have
     filler_from: Array
+    vocabulary: Vocabulary
 
 
-def rarity(comparators: Array, entities: int, tally: Array) -> Rarity:
-    """`tally` has, for each attribute, its (entity, value) pairs and its distinct values."""
-    held, distinct = tally
+class Tally(NamedTuple):
+    held: Array  # for each attribute, its (entity, value) pairs
+    distinct: Array  # and its distinct values
+    vocabulary: Vocabulary
+
+
+def rarity(comparators: Array, entities: int, tally: Tally) -> Rarity:
+    held, distinct, vocabulary = tally
     population = np.full(MAX_ATTRIBUTES, float(entities + UNSEEN_ENTITIES))
     few_valued = np.isin(comparators, (AS_CATEGORY, AS_NUMBER))
     population[few_valued] = np.minimum(held[few_valued], entities) + 5
@@ -60,16 +67,21 @@ def rarity(comparators: Array, entities: int, tally: Array) -> Rarity:
     recurring = np.clip((held - distinct + 0.5) / (held + 25), 0.02, 1.0)
     unseen = np.where(is_key | is_date, np.maximum(recurring, 0.1 * is_date), 1.0)
     filler_from = np.where(is_key, 3 + 3 * typical, np.where(is_date, 8 + 12 * typical, np.inf))
-    return Rarity(population, unseen, filler_from)
+    return Rarity(population, unseen, filler_from, vocabulary)
 
 
-@kernel
-def recount(corpus: Corpus, index: Index, order: Array, groups: Array) -> Array:
-    """Count every key again, and return the tally. `order` has each group's records together.
+def recount(corpus: Corpus, index: Index, order: Array, groups: Array) -> Tally:
+    """Count every key again. `order` has each group's records together.
 
     A negative group holds records that are not placed yet and share a name. Their other values
     count once, so that a customer with many rows does not make her own phone look like filler.
     """
+    held, distinct = _count_keys(corpus, index, order, groups)
+    return Tally(held, distinct, count_vocabulary(corpus, order, groups))
+
+
+@kernel
+def _count_keys(corpus: Corpus, index: Index, order: Array, groups: Array) -> Array:
     table, keys = index.table, np.zeros(MAX_KEYS, np.int64)
     seen, tally = np.zeros(_SEEN_SLOTS, np.int64), np.zeros((2, MAX_ATTRIBUTES))
     for entry in table:
@@ -82,17 +94,17 @@ def recount(corpus: Corpus, index: Index, order: Array, groups: Array) -> Array:
         stamp += k == 0 or groups[k] != groups[k - 1]
         record = corpus.records[number]
         count = record_keys(corpus, index, record, keys)
-        digest = keys[record.count]
+        digest = keys[record.keyed]
         if count == 0 or seen[digest % _SEEN_SLOTS] == stamp << 32 | digest:
             continue
         for i in range(count):
-            attribute = corpus.tokens[record.tokens + i].attribute if i < record.count else 255
+            attribute = corpus.tokens[record.tokens + i].attribute if i < record.keyed else 255
             mark, slot = stamp << 32 | keys[i], keys[i] % _SEEN_SLOTS
             if seen[slot] != mark or (groups[k] < 0 and attribute <= FAMILY):
                 seen[slot] = mark
                 entry = table[probe(table, keys[i])]
                 entry.count += 1
-                if i < record.count:
+                if i < record.keyed:
                     tally[0, attribute] += 1
                     tally[1, attribute] += entry.count == 1
     return tally
@@ -127,6 +139,9 @@ def weigh(corpus: Corpus, table: Array, scale: Rarity, numbers: Array) -> Array:
             corpus.records[number],
             corpus.records[numbers[min(k + 1, len(numbers) - 1)]],
         )
+        if record.mention:
+            weigh_mention(corpus, scale.vocabulary, record)
+            continue
         for i in range(ahead.tokens, ahead.tokens + ahead.count):
             prefetch(table, home(table, np.int64(tokens[i].hash)))
         for i in range(record.tokens, record.tokens + record.count):

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from stream_er.operators.mention_priors import MENTION_PRIORS
 from stream_er.sampler import score as s
 
 
@@ -33,6 +34,7 @@ PRIORS = {
     "long-text": Prior(s.WORDS, (0.7, 0.0, -0.5, 0.0)),
     "short text": Prior(s.WORDS, (2.0, 1.0, -2.0, -2.0)),
     "all text": Prior(s.WORDS, (1.0, 2.0, -1.5, 0.0)),
+    **{name: Prior(*prior) for name, prior in MENTION_PRIORS.items()},
 }
 
 # An entity has one given name, birth date and identity, and mostly one place at a time.
@@ -59,6 +61,8 @@ def rival_bounds() -> np.ndarray:
 def weight_bounds(kind: str) -> tuple[tuple[float, ...], tuple[float, ...]]:
     """The least and the most for each weight. Whatever is learned, likeness never counts against
     a pair and a difference never for it."""
+    if kind in MENTION_PRIORS:  # context chose their matches, so it would only confirm itself
+        return PRIORS[kind].weights, PRIORS[kind].weights
     if kind == "all text":  # its DIFFERENT is always 1: the bias of all that is compared as text
         return (0.0, 0.0, -np.inf, 0.0), (np.inf, np.inf, np.inf, 0.0)
     if kind == "short text":

@@ -10,7 +10,7 @@ from stream_er.config import FieldSettings, KindName, Settings
 from stream_er.errors import InputError
 from stream_er.ingest.names import find_field
 from stream_er.kernels import Array
-from stream_er.records import CELL, ROW, Fields, Rows, Value
+from stream_er.records import CELL, MENTION_FIELDS, ROW, Fields, Rows, Value
 from stream_er.schema.align import Column, Match, align
 from stream_er.schema.kinds import (
     has_decimal_comma,
@@ -41,6 +41,8 @@ _GENERAL_FIRST: tuple[KindName, ...] = (
     "gender",
     "category",
 )
+_MENTION_KINDS: dict[str, KindName] = dict.fromkeys(MENTION_FIELDS, "long-text")
+_MENTION_KINDS |= {"mention": "text", "fullest": "text", "others": "set", "document": "ignore"}
 
 
 class Field(msgspec.Struct):
@@ -50,6 +52,7 @@ class Field(msgspec.Struct):
     european: bool = False  # the day comes first, or the decimal mark is a comma
     seen: int = 0  # values so far, counted until there are enough
     judged_on: int = -1  # how many had been seen when the kind was inferred
+    of_mention: bool = False  # then its kind and label are fixed
 
 
 class Source(msgspec.Struct):
@@ -78,10 +81,11 @@ class Catalog:
         number = self.numbers[rows.source]
         source = self.sources[number]
         places = {name: place for place, name in enumerate(source.names)}
+        mentions = not places and set(rows.fields) == set(MENTION_FIELDS)
         for name in rows.fields:
             if name not in places:
                 places[name] = len(places)
-                source.fields.append(Field(name))
+                source.fields.append(Field(name, of_mention=mentions))
         order = [places[name] for name in rows.fields]
         return number, rows.data if order == [*range(len(order))] else _reordered(rows.data, order)
 
@@ -105,6 +109,9 @@ class Catalog:
         for number, source in enumerate(self.sources):
             shown = {}
             for field in source.fields:
+                if field.of_mention:
+                    field.kind = _MENTION_KINDS[field.name]
+                    continue
                 values = [row[field.name] for row in samples[number] if field.name in row]
                 if field.judged_on < ENOUGH_VALUES and (values or field.judged_on < 0):
                     self._judge(field, values)
@@ -114,7 +121,8 @@ class Catalog:
         labels = align(columns, matches)
         for source in self.sources:
             for field in source.fields:
-                field.label, field.judged_on = labels[source.name, field.name], field.seen
+                field.label = labels.get((source.name, field.name), field.name)
+                field.judged_on = field.seen
         self._apply_settings()
         self._harmonise()
         self._apply_settings()
@@ -154,7 +162,7 @@ class Catalog:
         labelled: dict[str, list[Field]] = defaultdict(list)
         for source in self.sources:
             for field in source.fields:
-                if field.kind != "ignore":
+                if field.kind != "ignore" and not field.of_mention:
                     labelled[field.label].append(field)
         for fields in labelled.values():
             known = [f for f in fields if f.seen and not is_anonymous(f.name)] or fields
