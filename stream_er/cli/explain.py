@@ -8,7 +8,7 @@ import click
 
 from stream_er.cli.options import existing_state_option, settings_options
 from stream_er.cli.printing import harmless, json_option, print_json, print_table
-from stream_er.cli.state import open_resolver
+from stream_er.cli.state import entity_named, open_resolver
 
 if TYPE_CHECKING:
     from stream_er.config import Settings
@@ -23,14 +23,17 @@ if TYPE_CHECKING:
 def command(
     first: str, second: str | None, state: Path, as_json: bool, settings: "Settings"
 ) -> None:
-    """Say why two records are or are not one entity, or how an entity came together."""
+    """Say why two records are or are not one entity.
+
+    Given an entity, or just one of its records, say how the entity came together.
+    """
     from stream_er.inspection.formation import explain_entity
 
     with open_resolver(state, settings) as resolver:
         if second is not None:
             answer, show = resolver.explain(first, second), _print_pair
         else:
-            entity_id = resolver.entity_of(first) if "/" in first else first
+            entity_id = entity_named(resolver, first)
             answer, show = explain_entity(resolver.engine, entity_id), _print_entity
     (print_json if as_json else show)(answer)
 

@@ -1,15 +1,19 @@
 """`stream-er export`"""
 
-import math
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from stream_er.cli.options import WRITABLE_FILE, existing_state_option, settings_options
+from stream_er.cli.options import (
+    WRITABLE_FILE,
+    as_of_option,
+    existing_state_option,
+    moment_of,
+    settings_options,
+)
 from stream_er.cli.state import open_resolver
-from stream_er.errors import InputError
 
 if TYPE_CHECKING:
     from stream_er.config import Settings
@@ -22,7 +26,7 @@ if TYPE_CHECKING:
     type=WRITABLE_FILE,
     help="A .csv, .tsv, .jsonl or .parquet file. Default: CSV on standard output.",
 )
-@click.option("--as-of", metavar="TIME", help="Use only the records observed by this time.")
+@as_of_option
 @settings_options
 def command(state: Path, out: Path | None, as_of: str | None, settings: "Settings") -> None:
     """Write each entity's golden record.
@@ -32,18 +36,10 @@ def command(state: Path, out: Path | None, as_of: str | None, settings: "Setting
     import pyarrow as pa
 
     from stream_er.cli.summary import describe_escapes
-    from stream_er.ingest.times import parse_time
     from stream_er.output.destination import destination
     from stream_er.output.tabular import write_objects
 
-    target = destination(out)
-    try:
-        moment = None if as_of is None else parse_time(as_of, settings.day_first)
-        if moment is not None and math.isnan(moment):
-            raise InputError("it names no time")
-    except InputError as error:
-        raise click.BadParameter(str(error), param_hint="--as-of") from error
-
+    target, moment = destination(out), moment_of(as_of, settings)
     with open_resolver(state, settings) as resolver:
 
         def entities() -> Iterator[Mapping[str, Any]]:

@@ -1,14 +1,13 @@
 """`stream-er lookup`"""
 
-import math
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from stream_er.cli.options import existing_state_option, settings_options
+from stream_er.cli.options import as_of_option, existing_state_option, moment_of, settings_options
 from stream_er.cli.printing import print_json
-from stream_er.cli.state import open_resolver
+from stream_er.cli.state import entity_named, open_resolver
 
 if TYPE_CHECKING:
     from stream_er.config import Settings
@@ -17,18 +16,17 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("what", metavar="SOURCE/ID|ENTITY")
 @existing_state_option
-@click.option("--as-of", default="", metavar="TIME", help="An entity's golden record at that time.")
+@as_of_option
 @settings_options
-def command(what: str, state: Path, as_of: str, settings: "Settings") -> None:
-    """Print a record with its entity's id, or an entity with its golden record, as JSON."""
-    if as_of and "/" in what:
-        raise click.UsageError("--as-of is for an entity; a record has only its latest values")
+def command(what: str, state: Path, as_of: str | None, settings: "Settings") -> None:
+    """Print a record or an entity, as JSON.
 
-    from stream_er.ingest.times import parse_time
-
+    A record comes with its entity's id, and an entity with its golden record. With --as-of, a
+    record stands for its entity.
+    """
+    moment = moment_of(as_of, settings)
     with open_resolver(state, settings) as resolver:
-        if "/" in what:
+        if "/" in what and moment is None:
             print_json(resolver.record(what))
         else:
-            time = parse_time(as_of, resolver.settings.day_first)
-            print_json(resolver.entity(what, None if math.isnan(time) else time))
+            print_json(resolver.entity(entity_named(resolver, what), moment))

@@ -1,11 +1,14 @@
 """The options that several commands share."""
 
+import math
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+
+from stream_er.errors import InputError
 
 if TYPE_CHECKING:
     from stream_er.config import Settings
@@ -88,6 +91,23 @@ def settings_over(base: dict[str, Any]) -> "Settings":
 
         settings = with_labels(settings, read_mapping(given["mapping"]))
     return settings
+
+
+as_of_option = click.option(
+    "--as-of", metavar="TIME", help="Make the golden record of the records observed by this time."
+)
+
+
+def moment_of(as_of: str | None, settings: "Settings") -> float | None:
+    from stream_er.ingest.times import parse_time
+
+    try:
+        moment = None if as_of is None else parse_time(as_of, settings.day_first)
+        if moment is not None and math.isnan(moment):
+            raise InputError("it names no time")
+    except InputError as error:
+        raise click.BadParameter(str(error), param_hint="--as-of") from error
+    return moment
 
 
 def _holding_a_state(_context: click.Context, _option: click.Parameter, folder: Path) -> Path:

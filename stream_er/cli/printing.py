@@ -23,7 +23,14 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[str]], numeric: 
         table.add_column(name, justify="right" if name in numeric else "left", overflow="fold")
     for row in rows:
         table.add_row(*map(harmless, row))
-    Console(markup=False, highlight=False, emoji=False).print(table)
+    console = Console(markup=False, highlight=False, emoji=False)
+    with console.capture() as drawn:
+        console.print(table)
+    click.echo("\n".join(map(str.rstrip, drawn.get().splitlines())))
+
+
+def joined(value: str | list[str]) -> str:
+    return value if isinstance(value, str) else "; ".join(value)
 
 
 def harmless(text: str) -> str:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from stream_er.cli.options import existing_state_option, settings_options
-from stream_er.cli.printing import json_option, print_json, print_table
+from stream_er.cli.printing import joined, json_option, print_json, print_table
 from stream_er.cli.state import open_resolver
 
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ def command(
                 f"{m['probability']:.3f}",
                 str(m["size"]),
                 m["record"],
-                _joined(m["fields"]),
+                ", ".join(map(joined, m["fields"].values())),
             )
             for m in matches
         )
@@ -51,7 +51,3 @@ def command(
         print_table(columns, rows, numeric={"probability", "size"})
     else:
         click.echo("No entity shares a telling value with the search.", err=True)
-
-
-def _joined(fields: dict[str, str | list[str]]) -> str:
-    return ", ".join(v if isinstance(v, str) else "; ".join(v) for v in fields.values())

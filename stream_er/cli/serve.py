@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 )
 @settings_options
 def command(state: Path, host: str, port: int, settings: "Settings") -> None:
-    """Serve a state folder's HTTP API, and its page for search and review."""
+    """Serve a state folder's HTTP API and its review page."""
     from aiohttp import web
 
     from stream_er.resolver import warm_up

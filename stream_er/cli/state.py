@@ -36,6 +36,11 @@ def open_resolver(folder: Path | None, given: "Settings") -> Iterator["Resolver"
         yield resolver
 
 
+def entity_named(resolver: "Resolver", name: str) -> str:
+    """Commands take an entity by its id, or by one of its records."""
+    return resolver.entity_of(name) if "/" in name else name
+
+
 def remember(store: "Store", settings: "Settings") -> None:
     """Commits with the next batch."""
     from stream_er.config_file import changed_from_defaults, to_tree

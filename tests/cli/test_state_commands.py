@@ -1,12 +1,14 @@
-"""The commands that read a state: export, questions and settings; and feedback."""
+"""The commands that read a state, and feedback."""
 
 import json
 import tomllib
 
 import pytest
-from file_helpers import EXAMPLES, groups, run, save, table, write
+from file_helpers import EXAMPLES, ROOT, groups, run, save, table, write
 
 from stream_er import Resolver
+
+ORDERS = ROOT / "examples/orders.csv"
 
 
 @pytest.fixture
@@ -86,3 +88,34 @@ def test_a_state_that_is_absent_or_in_use_is_refused(tmp_path, state):
     assert not (tmp_path / "typo").exists()
     with Resolver(state[1]):
         assert "in use" in run("resolve", *EXAMPLES, *state, status=1).stderr
+
+
+@pytest.fixture
+def dated(tmp_path):
+    curve = "decay.curves.address.disagreement=[[31557600, 0.1], [315576000, 0.7]]"
+    run("resolve", ORDERS, "--time=ordered", "--set", curve, "--state", tmp_path / "dated")
+    return "--state", tmp_path / "dated"
+
+
+def test_an_entitys_history_and_its_golden_record_at_a_time(dated):
+    homes = ["7 Tanyard Close, Dunmarrow", "14 Larkspur Lane, Wexbury"]
+    timeline = json.loads(run("timeline", "orders/o8", "--json", *dated).stdout)["timeline"]
+    assert [span["value"] for span in timeline["address"]] == homes
+    lines = run("timeline", "orders/o8", *dated).stdout.splitlines()
+    assert any("2021-08-30" in line and homes[1] in line for line in lines)
+    then = json.loads(run("lookup", "orders/o8", "--as-of=2019", *dated).stdout)
+    assert then["fields"]["address"] == homes[0]
+
+
+def test_curves_are_printed_and_can_be_handed_to_another_state(tmp_path, dated):
+    rows = [line.split() for line in run("curves", *dated).stdout.splitlines()]
+    assert any(row[:2] == ["address", "disagreement"] and "0.100" in row for row in rows)
+    run("curves", *dated, "--out", tmp_path / "curves.toml")
+    other = "--state", tmp_path / "other"
+    run("resolve", ORDERS, "--time=ordered", "--config", tmp_path / "curves.toml", *other)
+    ours, theirs = (table(run("curves", *one, "--out=-").stdout) for one in (dated, other))
+    assert ours == theirs and "address" in {row["attribute"] for row in ours}
+
+
+def test_a_state_without_times_has_no_curves(state):
+    assert "--time" in run("curves", *state, status=1).stderr

@@ -17,7 +17,7 @@ from stream_er.web.listening import listen
 from stream_er.web.local import LocalBackend
 from stream_er.web.server import application
 
-PATIENCE_MS = 60_000
+PATIENCE_MS = 30_000
 
 
 class Client(requests.Session):

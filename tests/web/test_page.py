@@ -135,6 +135,11 @@ def test_every_view_fits_a_phone_and_shows_times_passages_and_markup(page, serve
         expect(region(page, "Timeline")).to_contain_text(re.compile("12 Heron Walk.*2001"))
         expect(page.locator(".passage")).to_have_text(f"{MARKUP} Olivia Quill spoke first.")
         assert_markup_is_text(page)
+        golden = region(page, "Golden record")
+        for year, shown in (("2002", "12 Heron Wk"), ("soon", "not a year")):
+            page.get_by_label("As of").fill(year)
+            page.keyboard.press("Enter")
+            expect(golden).to_contain_text(shown)
         page.goto(f"{api.url}/#/entity?id=404")
         expect(page.get_by_role("alert")).to_have_text("There is no entity 404")
 

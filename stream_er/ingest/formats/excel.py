@@ -4,6 +4,7 @@ import io
 import re
 import zipfile
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain, islice
 from typing import BinaryIO
 
@@ -65,14 +66,15 @@ def _column_number(letters: bytes) -> int:
 
 
 def _choose_sheet(file: InputFile, workbook: CalamineWorkbook) -> CalamineSheet | None:
+    load = partial(workbook.get_sheet_by_name, load_merged_cells=False)
     if file.options.sheet:
         name = find_field(file.options.sheet, workbook.sheet_names)
         if name is None:
             known = ", ".join(workbook.sheet_names)
             raise InputError(f"{file} has no sheet {file.options.sheet!r}. It has: {known}")
-        return workbook.get_sheet_by_name(name)
+        return load(name)
     shown = [s.name for s in workbook.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-    sheets = [sheet for sheet in map(workbook.get_sheet_by_name, shown) if sheet.height]
+    sheets = [sheet for sheet in map(load, shown) if sheet.height]
     tables = [sheet for sheet in sheets if sheet.height > 1 and sheet.width > 1] or sheets
     if len(tables) > 1:
         names = ", ".join(sheet.name for sheet in tables)

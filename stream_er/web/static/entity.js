@@ -1,11 +1,11 @@
 // One entity: its golden record, its members, its history and its links.
 
-import { get } from "./api.js";
-import { html } from "./dom.js";
+import { get, isLive } from "./api.js";
+import { fill, html } from "./dom.js";
 import { count, counted, keyOf, text } from "./format.js";
 import { graph } from "./graph.js";
 import { members } from "./members.js";
-import { breakable, card, entityLink, entityPath, linkList, note, reasons, strength } from "./parts.js";
+import { breakable, card, entityLink, entityPath, linkList, note, problem, reasons, strength } from "./parts.js";
 import { timeline } from "./timeline.js";
 
 export async function entity(query) {
@@ -16,7 +16,8 @@ export async function entity(query) {
     get(`${path}/members`, offset ? { offset } : {}), get(`${path}/timeline`), get(`${path}/explain`),
   ]);
   // One number stands for a record in the table, in the graph and in the steps.
-  const numbers = new Map(page.records.map((record, k) => [keyOf(record), offset + k + 1]));
+  const [listed, first] = formation.records.length === found.size ? [formation.records, 1] : [page.records, offset + 1];
+  const numbers = new Map(listed.map((record, k) => [keyOf(record), first + k]));
   const name = (key) => html("span.key", numbers.has(key) && html("span.badge", numbers.get(key)), key);
   const drawn = timeline(history.timeline);
   return [
@@ -24,7 +25,7 @@ export async function entity(query) {
     html("p.summary", `Entity ${found.id} · ${counted(found.size, "record")} · version ${found.version}`,
       found.id !== query.get("id") && ` · entity ${query.get("id")} was merged into it`),
     html(".columns",
-      card("Golden record", golden(found, name)),
+      card("Golden record", drawn && isLive ? goldenInTime(found, name) : golden(found, name)),
       card("Links", graph(formation, numbers))),
     card("Members", members(found, page.records, offset, formation.links)),
     drawn && card("Timeline", drawn),
@@ -39,6 +40,17 @@ function golden({ fields, sources }, name) {
     html("dt", breakable(label)),
     html("dd", html("span", text(value)), html("span.origin", [...new Set([sources[label]].flat())].slice(0, 3).map(name))),
   ]));
+}
+
+/** The golden record, and a way to ask what it was at an earlier time. */
+function goldenInTime(found, name) {
+  const shown = html("div", golden(found, name));
+  async function onchange({ target }) {
+    const then = await get(entityPath(found.id), { as_of: target.value }).catch((error) => error);
+    if (then instanceof Error) fill(shown, problem(then));
+    else fill(shown, Object.keys(then.fields).length ? golden(then, name) : note("None of its records was seen by then."));
+  }
+  return [shown, html("label.note.as-of", "As of", html("input", { placeholder: "a year or a date", size: 14, onchange }))];
 }
 
 function steps({ size, records, steps }, name) {

@@ -16,7 +16,7 @@ export function percent(share) {
 
 export function nats(weight) {
   const size = Math.abs(weight);
-  return (weight < 0 ? "−" : "+") + (size >= 1000 ? count(size) : size.toFixed(1));
+  return (size < 0.05 ? "" : weight < 0 ? "−" : "+") + (size >= 1000 ? count(size) : size.toFixed(1));
 }
 
 export function oneIn(rarity) {

@@ -11,7 +11,7 @@ const PAGE = 20; // the API's own default
 export function members(entity, records, offset, links) {
   const values = records.map(byLabel);
   const labels = labelsOf(values);
-  const usual = (label) => !isEverChanging(values.map((row) => row.get(label))) && text(entity.fields[label]);
+  const usual = (label) => repeats(text(entity.fields[label]), values.map((row) => row.get(label))) && text(entity.fields[label]);
   const golden = new Map(labels.map((label) => [label, usual(label)]));
   const [hasMentions, canSplit] = [records.some(isMention), isLive && entity.size > 1];
   const isDated = records.some((record) => record.time !== null);
@@ -32,7 +32,7 @@ export function members(entity, records, offset, links) {
     labels.map((label) => cell(values[k].get(label), golden.get(label)))));
   const headings = ["Record", "Confidence", isDated && "Seen", hasMentions && "Passage", ...labels];
   return [
-    html(".heading", note("Words that the golden record lacks are ", html("mark", "marked"), ", in the fields that mostly repeat."), canSplit && splitter),
+    html(".heading", note("Words that the golden record lacks are ", html("mark", "marked"), ", in the fields whose value repeats."), canSplit && splitter),
     html(".scroll", html("table.members",
       html("thead", html("tr", headings.filter(Boolean).map((heading) => html("th", heading)))),
       html("tbody", rows))),
@@ -45,10 +45,10 @@ function cell(value, golden) {
   return html("td.unbroken", marked(value, golden));
 }
 
-/** Where most records have a value of their own, as with titles, marks would cover the column. */
-function isEverChanging(column) {
+/** Where hardly a record has the golden value, as with titles, marks would cover the column. */
+function repeats(golden, column) {
   const filled = column.filter(Boolean);
-  return filled.length >= 6 && new Set(filled).size > 0.6 * filled.length;
+  return filled.length < 6 || filled.filter((value) => value === golden).length >= 2;
 }
 
 function pager({ id, size }, offset, shown) {

@@ -3,7 +3,7 @@
 import { get, isLive } from "./api.js";
 import { bars } from "./charts.js";
 import { fill, html } from "./dom.js";
-import { count, percent } from "./format.js";
+import { count, counted, percent } from "./format.js";
 import { card, entityLink, meter, note, table } from "./parts.js";
 
 const REFRESH_MS = 2000;
@@ -52,18 +52,22 @@ function charts(summary, rate) {
       card("Entity sizes", note("Entities, by how many records each has."), bars(sizes(summary))),
       card("The optimizer's plans",
         note("How often the sampler scored an entity in each way."),
-        plans.some(([, n]) => n) ? bars(plans) : note("None yet: no batch has needed the sampler."))),
+        plans.some(([, n]) => n) ? [bars(plans), savings(work)] : note("No batch has been resolved since the start."))),
   ];
+}
+
+function savings({ comparisons = 0, comparisons_saved: saved = 0, folded = 0 }) {
+  return note(`${count(comparisons)} comparisons were made and ${count(saved)} saved; ${counted(folded, "record")} folded into others.`);
 }
 
 function sizes({ sizes, entities, largest }) {
   const rows = [];
-  let [from, counted] = [1, 0];
+  let [from, below] = [1, 0];
   for (const [bound, atMost] of [...Object.entries(sizes), [Infinity, entities]]) {
     if (from > Math.max(largest, 2)) break;
     const to = Math.min(Number(bound), Math.max(largest, from));
-    rows.push([from === to ? count(from) : `${count(from)}–${count(to)}`, atMost - counted]);
-    [from, counted] = [Number(bound) + 1, atMost];
+    rows.push([from === to ? count(from) : `${count(from)}–${count(to)}`, atMost - below]);
+    [from, below] = [Number(bound) + 1, atMost];
   }
   return rows;
 }
