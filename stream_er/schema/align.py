@@ -65,7 +65,10 @@ def align(columns: Sequence[Column], matches: Sequence[Match] = ()) -> dict[tupl
 
 
 def _new_label(column: Column, taken: dict[str, list[Column]]) -> str:
-    return f"{column.source}/{column.field}" if column.field in taken else column.field
+    label = column.field
+    while label in taken:
+        label = f"{column.source}/{label}"
+    return label
 
 
 def _choose(

@@ -1,9 +1,11 @@
+import json
 import random
 
 from file_helpers import groups, made_up_people, run, save, true_groups
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
+from stream_er import Resolver
 from stream_er.schema.align import Column, align
 
 CHANCE = random.Random(0)
@@ -54,6 +56,7 @@ NAMES = st.sampled_from(["name", "Name", "c1", "c2", "tel", "名前", "", "a/c1"
 
 
 @given(st.dictionaries(st.tuples(st.sampled_from("abc"), NAMES), st.lists(st.text(max_size=4))))
+@example({("c", "a/c1"): [], ("c", "c1"): ["1"], ("a", "c1"): ["x"], ("a", "name"): ["1"]})
 def test_every_field_gets_a_label_that_its_source_has_once(fields):
     found = align([Column(*key, "text", values) for key, values in fields.items()])
     assert found.keys() == fields.keys()
@@ -75,3 +78,34 @@ def test_whole_names_and_addresses_match_their_parts_with_no_mapping(tmp_path):
     first = save(tmp_path / "a.csv", [row for row in rows if row["id"].endswith("a")])
     result = run("resolve", first, save(tmp_path / "b.csv", joined), "--batch-size", 25)
     assert groups(result.stdout) == true_groups(rows)
+
+
+def test_two_phone_columns_meet_one(tmp_path):
+    people = [row for row in made_up_people(40) if row["id"].endswith("a")]
+    both, one = [], []
+    for k, row in enumerate(people):
+        name = {"name": f"{row['first_name']} {row['last_name']}"}
+        phones = [f"({200 + 7 * k + n}) 555-01{CHANCE.randint(10, 99)}" for n in (0, 400)]
+        both.append({"id": f"{k}-a", "home_phone": phones[0], "mobile": phones[1]} | name)
+        one.append({"id": f"{k}-b", "tel": phones[k % 2]} | name)
+    state = "--state", tmp_path / "state"
+    run("resolve", save(tmp_path / "a.csv", both), save(tmp_path / "b.csv", one), *state)
+    for k in (0, 1):
+        answer = json.loads(run("explain", f"a/{k}-a", f"b/{k}-b", "--json", *state).stdout)
+        weights = {term["name"]: term["weight"] for term in answer["evidence"]}
+        assert answer["same"] and weights["phone"] > 0
+
+
+def test_a_field_that_appears_mid_stream_is_mapped_and_its_records_revisited():
+    def record(k, name):
+        return {"id": str(k), name: TITLES[k]}
+
+    with Resolver() as resolver:
+        resolver.add([record(k, "title") for k in range(60)], "a")
+        resolver.add({"id": "first", "c1": "2001"}, "b")
+        for k in range(60):
+            resolver.add(record(k, "c2"), "b")
+        resolver.settle()
+        found = {field["field"]: field["label"] for field in resolver.summary()["fields"]}
+        assert found == {"title": "title", "c1": "c1", "c2": "title"}
+        assert all(resolver.entity_of("a", k) == resolver.entity_of("b", k) for k in range(60))
