@@ -25,6 +25,7 @@ from stream_er.publishing import AssignmentBlock, Changes, Entity, Message
 from stream_er.records import Fields, Judgement, Key, Rows
 from stream_er.retention import Retention
 from stream_er.revision import Reviser
+from stream_er.sampler.schedule import STEPS
 from stream_er.state.records import Written
 from stream_er.state.store import Store
 
@@ -76,7 +77,7 @@ class Resolver:
                 revising = reviser.is_due(len(edited) + len(removed))
                 self._index(written, edited)
             with self._timed("sample"):  # 3. The sampler places them.
-                engine.place(edited, new=not len(fellows))
+                engine.place(edited, not len(fellows), 0 if reviser.revisits_all else STEPS)
                 engine.place(fellows)
                 count_new(engine.held.corpus, engine.held.index, engine.sampler.state.nodes, edited)
                 refused = take_judgements(engine, judgements)

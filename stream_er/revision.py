@@ -14,7 +14,7 @@ from stream_er.kernels import Array
 from stream_er.operators.decay_learning import learn_decay
 from stream_er.operators.examples import generate
 from stream_er.operators.training import train
-from stream_er.sampler.clusters import members
+from stream_er.sampler.clusters import SETTLED, members
 from stream_er.sampler.schedule import STEPS
 from stream_er.schema.align import Match
 
@@ -95,6 +95,12 @@ class Reviser:
         share = 0.0 if self._progress.size < SMALL_STATE else 0.3
         return self._progress.changes > share * self._progress.size
 
+    @property
+    def revisits_all(self) -> bool:
+        """Whether this batch ends by revisiting every record, so that a first guess will do."""
+        progress = self._progress
+        return progress.changes > progress.size and self._engine.records.count <= SMALL_STATE
+
     def revise(self, budget: int) -> None:
         """Learn and revisit; again while records keep moving, if the budget covers it."""
         engine, progress = self._engine, self._progress
@@ -108,7 +114,8 @@ class Reviser:
                 self.follow_schema(self.backlog[:0], with_matches=True)
             fell = engine.recount()
             self._learn()
-            self.backlog = np.union1d(self.backlog, self._worth_revisiting(fell))
+            again = self._worth_revisiting(fell, thorough=round_number == 0)
+            self.backlog = np.union1d(self.backlog, again)
             entities = engine.sampler.entities
             engine.sampler.unsettle()
             self.revisit(budget)
@@ -129,10 +136,11 @@ class Reviser:
         engine.learner.keep()
         engine.update_model()
 
-    def _worth_revisiting(self, fell: Array) -> Array:
+    def _worth_revisiting(self, fell: Array, thorough: bool = True) -> Array:
         numbers, state = self._engine.records.numbers(), self._engine.sampler.state
         if len(numbers) <= SMALL_STATE:
-            return numbers
+            unsettled = state.nodes["flags"][numbers] & SETTLED == 0
+            return numbers[thorough | unsettled | (self._engine.sampler.sizes(numbers) == 1)]
         joined = fell[state.clusters["size"][state.nodes["cluster"][fell]] > 1]
         return np.union1d(numbers[state.nodes["confidence"][numbers] < _DOUBTFUL], joined)
 

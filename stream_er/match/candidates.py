@@ -12,6 +12,7 @@ from stream_er.match.layout import AS_LONG_TEXT, REPEAT, Corpus
 
 _BALLOT_SLOTS = 2048
 _PER_ENTITY = 2
+_OWN_SHARE = 0.5  # a record of its own entity raises the bar for the others only so far
 _LONG_TEXT_SHARE = 0.3
 
 
@@ -41,9 +42,9 @@ def new_ballot() -> Ballot:
     return Ballot(keys, np.zeros(MAX_KEYS), cursors, slots, found, np.zeros(len(found)))
 
 
-def effort_for(entities: int, candidates: int, earlier_only: bool) -> Effort:
+def effort_for(entities: int, records: int, candidates: int, earlier_only: bool) -> Effort:
     """A small state can afford to read more of the index for each record."""
-    postings = int(min(max(8e6 / (entities + 1), 48), 600))
+    postings = int(min(max(8e6 / (records + 1), 48), 600))
     least_share = 0.2 if entities < 20_000 else 0.3
     return Effort(
         postings, max(postings // 8, 6), candidates, entities + 2.0, least_share, earlier_only
@@ -118,17 +119,22 @@ def find_candidates(
     total = _vote(index, number, lists, effort, ballot)
     kept, least = 0, 0.0
     while kept < min(total, effort.candidates):
-        best = kept
-        for k in range(kept + 1, total):
-            best = k if votes[k] > votes[best] else best
-        if votes[best] < least:
+        best, most, end = kept, -1.0, kept
+        for k in range(kept, total):  # those with too few votes drop out on the way
+            vote = votes[k]
+            found[end], votes[end] = found[k], vote
+            if vote > most:
+                best, most = end, vote
+            end += vote >= least
+        total = end
+        if most < least:
             break
         candidate, cluster, mates = found[best], nodes[found[best]].cluster, 0
         for k in range(kept):
             mates += nodes[found[k]].cluster == cluster
         if cluster >= 0 and mates < _PER_ENTITY:
-            if cluster != nodes[number].cluster:
-                least = max(least, effort.least_share * votes[best])
+            own = cluster == nodes[number].cluster
+            least = max(least, effort.least_share * most * (_OWN_SHARE if own else 1.0))
             prefetch(corpus.records, candidate)
             found[best], votes[best], found[kept] = found[kept], votes[kept], candidate
             kept += 1

@@ -11,7 +11,7 @@ import numpy as np
 
 from stream_er.kernels import Array, Row, inner
 from stream_er.match.compare_values import Spans
-from stream_er.match.distance import same_bytes, word_likeness
+from stream_er.match.distance import few_differ, same_bytes, word_likeness
 from stream_er.match.layout import (
     ALL_TEXT,
     AS_IDENTIFIER,
@@ -39,19 +39,26 @@ _SEEN_SLOTS = 1024
 class TextScratch(NamedTuple):
     credit: Array  # for each token of the two records, how far the other record has it
     seen: Array  # a small hash set of one record's tokens
+    unfound: Array  # of the words not found as they are: place, letters, length, first byte
     trigram_marks: Array
     clock: Array  # marks older than this are stale, which saves clearing them
 
 
 def text_scratch() -> TextScratch:
-    credit = np.zeros((2, MAX_TOKENS), np.float32)
-    marks = np.zeros(TRIGRAMS, np.int64)
-    return TextScratch(credit, np.zeros((_SEEN_SLOTS, 3), np.int64), marks, np.zeros(1, np.int64))
+    return TextScratch(
+        np.zeros((2, MAX_TOKENS), np.float32),
+        np.zeros((_SEEN_SLOTS, 3), np.int64),
+        np.zeros((4, MAX_TOKENS + 1), np.int64),
+        np.zeros(TRIGRAMS, np.uint8),
+        np.zeros(2, np.int64),
+    )
 
 
 @inner
-def next_trigram(trigram: int, byte: int) -> int:
-    return trigram % (37 * 37) * 37 + _SYMBOLS[byte]
+def next_trigram(symbols: int, byte: int) -> tuple[int, int]:
+    """The last three symbols, a byte each, and the number of their trigram."""
+    symbols = (symbols << 8 | _SYMBOLS[byte]) & 0xFFFFFF
+    return symbols, (symbols >> 16) * 37 * 37 + (symbols >> 8 & 255) * 37 + (symbols & 255)
 
 
 @inner
@@ -75,39 +82,49 @@ def _credit_equal(corpus: Corpus, a: Row, b: Row, scratch: TextScratch) -> None:
 
 
 @inner
-def _credit_alike(corpus: Corpus, a: Row, b: Row, side: int, credit: Array) -> None:
+def _credit_alike(corpus: Corpus, a: Row, b: Row, side: int, scratch: TextScratch) -> None:
     """Credit a's short text for slips, words run together or apart, and acronyms."""
     tokens, text, comparators = corpus.tokens, corpus.text, corpus.comparators
-    first, last, text_end = np.int64(b.count), 0, 0
+    credit, unfound = scratch.credit, scratch.unfound
+    count = last = text_end = 0
     for j in range(b.count):
         y = tokens[b.tokens + j]
         if comparators[y.attribute] in (AS_TEXT, AS_IDENTIFIER):
-            first, last, text_end = min(first, j), j + 1, max(text_end, b.text + y.start + y.length)
-    for i in range(a.count):
+            last, text_end = j + 1, max(text_end, b.text + y.start + y.length)
+            unfound[0, count], unfound[1, count] = j, y.letters
+            unfound[2, count], unfound[3, count] = y.length, text[b.text + y.start]
+            count += credit[1 - side, j] < 1
+    for i in range(a.count if count else 0):
         x = tokens[a.tokens + i]
         if credit[side, i] == 1 or comparators[x.attribute] not in (AS_TEXT, AS_IDENTIFIER):
             continue
         if x.flags & MINOR:
             continue
         best, start, length = 0.0, a.text + x.start, np.int64(x.length)
-        for j in range(first, last):
-            y = tokens[b.tokens + j]
-            if credit[1 - side, j] == 1:
+        letters, initial, is_code = np.int64(x.letters), text[start], x.flags & DIGITS > 0
+        for k in range(count):
+            # Nearly all pairs of words fail these quick tests.
+            same_start, inside = unfound[3, k] == initial, letters & ~unfound[1, k] == 0
+            close = (abs(unfound[2, k] - length) <= 2) & few_differ(letters, unfound[1, k])
+            if not (same_start | inside | close | is_code):
                 continue
-            if not (x.flags | y.flags) & DIGITS:
+            j = unfound[0, k]
+            y = tokens[b.tokens + j]
+            if not (same_start | close):
+                pass
+            elif not (x.flags | y.flags) & DIGITS:
                 best = max(best, word_likeness(text, x, a.text, y, b.text))
             elif not x.flags & y.flags & NUMERIC and min(x.length, y.length) >= 5:
                 best = max(best, 0.6 * word_likeness(text, x, a.text, y, b.text))
-            if length >= 3:
-                word = b.text + y.start
-                for at in range(word, min(word + y.length, text_end - length + 1)):
-                    runs_on = length >= 4 or at == word or x.flags & DIGITS > 0
-                    if runs_on and text[at] == text[start] and same_bytes(text, at, start, length):
-                        best = max(best, 0.9)
-            if 2 <= length <= 6 and text[start] == text[b.text + y.start]:
-                end = _acronym_end(corpus, start, length, b, j, last)
-                for k in range(j, end):
-                    best, credit[1 - side, k] = max(best, 0.8), max(credit[1 - side, k], 0.8)
+            word = b.text + y.start
+            starts = y.length if is_code or (inside and length >= 4) else 1
+            for at in range(word, min(word + starts, text_end - length + 1) if length >= 3 else 0):
+                if text[at] == initial and same_bytes(text, at, start, length):
+                    best = max(best, 0.9)
+            if 2 <= length <= 6 and same_start:
+                for spelt in range(j, _acronym_end(corpus, start, length, b, j, last)):
+                    best = max(best, 0.8)
+                    credit[1 - side, spelt] = max(credit[1 - side, spelt], 0.8)
         credit[side, i] = max(credit[side, i], best)
 
 
@@ -130,7 +147,7 @@ def _acronym_end(corpus: Corpus, start: int, length: int, b: Row, first: int, la
 def credit_words(corpus: Corpus, a: Row, b: Row, scratch: TextScratch) -> None:
     _credit_equal(corpus, a, b, scratch)
     for side in range(2):
-        _credit_alike(corpus, b if side else a, a if side else b, side, scratch.credit)
+        _credit_alike(corpus, b if side else a, a if side else b, side, scratch)
 
 
 @inner
@@ -166,24 +183,26 @@ def compare_texts(
 @inner
 def _trigram_cosine(corpus: Corpus, a: Row, b: Row, scratch: TextScratch) -> float:
     marks, weights = scratch.trigram_marks, corpus.trigram_weights
-    scratch.clock[0] += 2
+    if scratch.clock[1] > 250:  # a mark is one byte, so that the table stays in the cache
+        scratch.clock[1] = 0
+        for trigram in range(TRIGRAMS):
+            marks[trigram] = 0
+    scratch.clock[1] += 2
     dot = a_norm = b_norm = 0.0
     for side in range(2):
-        record, now, trigram = b if side else a, scratch.clock[0] - 1 + side, 0
+        record, now, symbols = b if side else a, scratch.clock[1] - 1 + side, 0
+        a_norm, b_norm = b_norm, 0.0
         for i in range(record.tokens, record.tokens + record.count):
             token = corpus.tokens[i]
             if corpus.comparators[token.attribute] != AS_TEXT or token.flags & MINOR:
                 continue
             for at in range(record.text + token.start, record.text + token.start + token.length):
-                trigram = next_trigram(trigram, corpus.text[at])
-                if marks[trigram] != now:
-                    square = weights[trigram] ** 2
-                    if side:
-                        b_norm += square
-                        dot += square if marks[trigram] == now - 1 else 0.0
-                    else:
-                        a_norm += square
-                    marks[trigram] = now
+                symbols, trigram = next_trigram(symbols, corpus.text[np.uint64(at)])
+                slot = np.uint64(trigram)
+                mark, square = marks[slot], weights[slot] ** 2
+                b_norm += square * (mark != now)
+                dot += square * (side & (mark == now - 1))
+                marks[slot] = now
     return dot / math.sqrt(a_norm * b_norm) if a_norm and b_norm else -1.0
 
 

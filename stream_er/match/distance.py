@@ -6,8 +6,6 @@ from stream_er.kernels import Array, Row, inner
 
 FAR = 3  # any edit distance above 2
 
-_BITS = np.array([bin(n).count("1") for n in range(256)], np.uint8)
-
 
 @inner
 def _within_one(text: Array, a: int, a_end: int, b: int, b_end: int) -> bool:
@@ -39,9 +37,17 @@ def edit_distance(text: Array, a: int, a_end: int, b: int, b_end: int) -> int:
 
 
 @inner
+def few_differ(letters: int, others: int) -> bool:
+    """Whether two sets of letters could belong to words that are two edits apart."""
+    differing = letters ^ others
+    for _ in range(4):
+        differing &= differing - 1
+    return differing == 0
+
+
+@inner
 def token_distance(text: Array, x: Row, x_text: int, y: Row, y_text: int) -> int:
-    differing = x.letters ^ y.letters
-    if _BITS[differing & 255] + _BITS[differing >> 8] > 4:
+    if not few_differ(np.int64(x.letters), np.int64(y.letters)):
         return FAR
     a, b = x_text + x.start, y_text + y.start
     return edit_distance(text, a, a + x.length, b, b + y.length)

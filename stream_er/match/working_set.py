@@ -26,6 +26,7 @@ class WorkingSet:
         )
         postings, used = np.zeros(1 << 12, POSTING), np.array([0, 1], np.int64)
         self.index = Index(np.zeros(1 << 12, ENTRY), postings, used, plan.custom_keys)
+        self.size = 0  # records held when the last were added
         self._cursor = np.zeros(4, np.int64)
 
     def encode(self, source: int, data: bytes, numbers: Array, times: Array) -> None:
@@ -57,6 +58,7 @@ class WorkingSet:
             )
 
     def add_to_index(self, numbers: Array, records_held: int) -> None:
+        self.size = records_held
         self.corpus.records["generous"][numbers] = records_held <= GENEROUS_UP_TO
         self.index = self.index._replace(custom=self.plan.custom_keys)
         while len(numbers := numbers[insert(self.corpus, self.index, numbers) :]):

@@ -168,12 +168,12 @@ def weigh(corpus: Corpus, table: Array, scale: Rarity, numbers: Array) -> Array:
 @kernel
 def _count_trigrams(corpus: Corpus, numbers: Array, counts: Array, marks: Array) -> None:
     for number in numbers:
-        record, trigram = corpus.records[number], 0
+        record, symbols = corpus.records[number], 0
         for i in range(record.tokens, record.tokens + record.count):
             token = corpus.tokens[i]
             if corpus.comparators[token.attribute] == AS_TEXT and not token.flags & MINOR:
                 for at in range(token.start, token.start + token.length):
-                    trigram = next_trigram(trigram, corpus.text[record.text + at])
+                    symbols, trigram = next_trigram(symbols, corpus.text[record.text + at])
                     counts[trigram] += marks[trigram] != number
                     marks[trigram] = number
 

@@ -17,7 +17,7 @@ from stream_er.sampler.score import FORBIDDEN_NATS, Model
 from stream_er.state.store import Store
 
 FTRL_KEY = b"operators/ftrl"
-COHESION = (0.4, -8.0, 1.5)
+COHESION = (0.4, -8.0, 1.5, 1.0)
 
 
 class Learned(msgspec.Struct):

@@ -44,6 +44,7 @@ LOGGED = 16  # it is in the batch's log
 ANNOUNCE = 32  # its assignment is to be published, even if its entity is the same
 EDITED = 64  # its values changed in this batch
 QUEUED = 128  # it waits to be placed again in this batch
+SETTLED = 256  # it was placed with so wide a margin that a small change of the model is moot
 
 FREE, CLUSTERS_USED, LOG_LENGTH, ENTITIES, TICK = range(5)
 

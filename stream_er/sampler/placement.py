@@ -15,6 +15,7 @@ from stream_er.sampler.clusters import (
     ANNOUNCE,
     BRIDGE,
     QUEUED,
+    SETTLED,
     TICK,
     UNDECIDED,
     Clustering,
@@ -33,6 +34,7 @@ from stream_er.sampler.survey import Survey, look
 
 TIE_NATS = 0.25
 _CLEAR_NATS = 1.0
+_SETTLED_NATS = 4.5
 _STEPPED_NODES = 8
 _SMALL_ENTITY = NODES_KEPT // 2
 _NOTICED_CONFIDENCE = 0.05
@@ -153,6 +155,8 @@ def _conclude(corpus: Corpus, state: Clustering, focus: int, view: Row, work: Ar
     if tied != (node.flags & UNDECIDED > 0):
         node.flags ^= UNDECIDED
         note(state, focus, 0)
+    settled = view.best < -_SETTLED_NATS and (view.mate < 0 or view.own > _SETTLED_NATS)
+    node.flags = node.flags | SETTLED if settled else node.flags & ~SETTLED
     _set_confidence(state, focus, confidence)
 
 
@@ -204,12 +208,7 @@ def place(
             _search(model, state, space, size, schedule, scorer.work)
             fold_surplus(corpus, state, space.records, space.chain.pairs, size, scorer.work)
             look(corpus, model, state, policy, scorer, focus, surveyed, row)
-        elif view.mate < 0 or schedule.steps == 0 or _in_large_entity(state, focus):
+        else:
             _take_best(state, focus, view)
         _conclude(corpus, state, focus, view, scorer.work)
     scorer.work[PLACED] += len(numbers)
-
-
-@inner
-def _in_large_entity(state: Clustering, number: int) -> bool:
-    return bool(state.clusters[state.nodes[number].cluster].size > _SMALL_ENTITY)

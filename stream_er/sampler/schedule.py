@@ -118,13 +118,16 @@ class Sampler:
         thorough: bool = False,
     ) -> Survey:
         """Each record's best candidates."""
-        effort = effort_for(self.entities, self._settings.index.candidates, False)
+        effort = self._effort(held, False)
         if thorough:  # a query has few keys, and they may be common ones
             effort = effort._replace(postings=1000, per_key=1 << 20, candidates=width)
         out = new_survey(len(numbers), width, least, False)
         self._begin_epoch()
         self._survey(held, model, numbers, effort, out)
         return out
+
+    def _effort(self, held: WorkingSet, new: bool) -> Effort:
+        return effort_for(self.entities, held.size, self._settings.index.candidates, new)
 
     def _begin_epoch(self) -> None:
         self._epoch += 1
@@ -174,7 +177,7 @@ class Sampler:
                     self._propose_uniformly(held, model, chunk, schedule)
                     continue
                 out = new_survey(len(chunk), SHORTLIST, PLAUSIBLE_NATS, True)
-                effort = effort_for(self.entities, settings.index.candidates, new)
+                effort = self._effort(held, new)
                 self._survey(held, model, chunk, effort, out)
                 for row in np.flatnonzero(nodes["flags"][chunk] & JUDGED).tolist():
                     found = [*partners(int(chunk[row])), *out.records[row].tolist()]

@@ -50,7 +50,7 @@ class Model(NamedTuple):
     judged: Array  # sorted pairs of record numbers
     verdicts: Array
     unique_nats: float
-    cohesion: tuple[float, float, float]  # its share of a link, and the bounds on that link
+    cohesion: tuple[float, ...]  # its share of a link, the link's bounds, and its bound by evidence
 
 
 @inner
@@ -95,6 +95,7 @@ def score_pair(corpus: Corpus, model: Model, a: int, b: int, work: Comparison, p
     for channel in range(CHANNELS):
         pair[channel] = UNKNOWN
     pair[TIME] = model.continuity[gap]
+    against = 0.0
     conflict, telling, compared = 0.0, 0, compare(corpus, a, b, work, model.unique_nats)
     for k in range(compared):
         attribute = work.attributes[k]
@@ -102,6 +103,7 @@ def score_pair(corpus: Corpus, model: Model, a: int, b: int, work: Comparison, p
             attribute_evidence(model, work.features, attribute, gap),
             model.channels[attribute],
         )
+        against += min(nats, 0.0)
         firm = model.firmness[channel] * min(nats, 0.0)
         conflict, nats = conflict + firm, nats - firm
         pair[channel] = nats + (pair[channel] if pair[channel] > UNKNOWN else 0.0)
@@ -115,8 +117,9 @@ def score_pair(corpus: Corpus, model: Model, a: int, b: int, work: Comparison, p
         toll = model.same_source[one.source]
         pair[FORCE] = -toll if toll >= FORBIDDEN_NATS or pair[LEAST_LINK] < 0 else 0.0
     pair[LINK], pair[CONFLICT] = max(link, pair[LEAST_LINK]), conflict
-    share, least, most = model.cohesion
-    pair[COHESION] = share * min(max(pair[LINK] + conflict, least), most)
+    # Records that merely have little in common to compare do not repel each other.
+    share, least, most, doubt = model.cohesion
+    pair[COHESION] = share * min(max(pair[LINK] + conflict, least, doubt * against), most)
     verdict = _verdict(model, a << 32 | b)
     if verdict:
         pair[FORCE] = verdict * JUDGED_NATS
