@@ -36,12 +36,15 @@ class Comparison(NamedTuple):
 
     features: Array
     attributes: Array
+    evidence: Array  # of each attribute, once the pair is scored
     text: TextScratch
 
 
 def new_comparison() -> Comparison:
     features = np.zeros((MAX_ATTRIBUTES, FEATURES), np.float32)
-    return Comparison(features, np.zeros(MAX_ATTRIBUTES, np.int64), text_scratch())
+    return Comparison(
+        features, np.zeros(MAX_ATTRIBUTES, np.int64), np.zeros(MAX_ATTRIBUTES), text_scratch()
+    )
 
 
 @inner

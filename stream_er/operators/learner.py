@@ -17,7 +17,8 @@ from stream_er.sampler.score import FORBIDDEN_NATS, Model
 from stream_er.state.store import Store
 
 FTRL_KEY = b"operators/ftrl"
-COHESION = (0.4, -8.0, 1.5, 1.0)
+COHESION = (0.25, -8.0, 2.0, 2.0)
+CIRCUMSTANCE = 0.25
 
 
 class Learned(msgspec.Struct):
@@ -74,7 +75,8 @@ class Learner:
         weights[ALL_TEXT, DIFFERENT] += learned.room
         unique_nats = math.log(entities + UNSEEN_ENTITIES)
         threshold = settings.match.threshold
-        offset = learned.match_nats - math.log(threshold / (1 - threshold))
+        relatives = RELATIVES_NATS + learned.solitude + min(learned.match_nats, 0)
+        priors = np.append(learned.match_nats - unique_nats, relatives)
         tolls = [
             FORBIDDEN_NATS if settings.is_duplicate_free(name) else learned.tolls.get(name, 0.0)
             for name in sources
@@ -85,11 +87,11 @@ class Learner:
             np.array(FIRMNESS, np.float32),
             *self.decay.tables([attribute.name for attribute in attributes]),
             rival_bounds(),
-            np.array([-unique_nats, *RELATIVES_NATS + learned.solitude], np.float32)
-            + np.float32(offset),
+            (priors - math.log(threshold / (1 - threshold))).astype(np.float32),
             np.array([*tolls, 0.0], np.float32),
             *judged,
             unique_nats,
+            CIRCUMSTANCE,
             COHESION,
         )
 

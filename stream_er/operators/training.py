@@ -11,6 +11,7 @@ from stream_er.match.layout import (
     ALL_TEXT,
     AS_TEXT,
     DIFFERENT,
+    FAMILY,
     FEATURES,
     GIVEN,
     SHARED,
@@ -24,11 +25,13 @@ from stream_er.sampler.score import (
     BIRTH,
     CHANGED,
     CHANNELS,
+    FAMILY_NAME,
     KEPT,
     LOCATION,
     STILL_RARE,
     TELEPHONE,
     UNKNOWN,
+    WORDS,
 )
 
 EPOCHS = 4
@@ -45,7 +48,7 @@ ROOM_BIAS = 0.0
 BIAS = 2.0
 SOFT = 1.0
 CAP = 0.5
-SOLITUDE = 2.0
+SOLITUDE = 3.0
 
 
 class Lesson(NamedTuple):
@@ -60,14 +63,15 @@ def _sigmoid(odds: Array) -> Array:
 
 
 def _decayed(engine: Engine, pairs: Pairs) -> Array:
-    """The features as the score uses them at each pair's gap in time."""
+    """The features, scaled as the score scales them for each pair."""
     model = engine.model
-    if not pairs.gaps.any():
-        return pairs.features
-    decay = model.decay[:, pairs.gaps].swapaxes(0, 1)
     nats = np.einsum("paf,af->pa", pairs.features, model.weights)
-    scale = np.where(nats > 0, decay[..., STILL_RARE], 1)
-    scale *= nats * scale + decay[..., KEPT] >= decay[..., CHANGED]
+    named = pairs.vectors[:, [FAMILY_NAME]] > UNKNOWN
+    scale = np.where(named & (model.channels == WORDS) & (nats < 0), model.circumstance, 1)
+    if pairs.gaps.any():
+        decay = model.decay[:, pairs.gaps].swapaxes(0, 1)
+        rare = np.where(nats > 0, decay[..., STILL_RARE], 1)
+        scale *= rare * (nats * rare + decay[..., KEPT] >= decay[..., CHANGED])
     return np.asarray(pairs.features * scale[..., None], np.float32)
 
 
@@ -151,7 +155,10 @@ def _solitude(engine: Engine, made: TrainingSet) -> float:
     named_apart = rivals.evidence[:, GIVEN] < 0
     same_birth = (rivals.evidence[:, model.channels == BIRTH] > 0).any(axis=1)
     housemates = made.share[at_home & named_apart & ~same_birth].sum()
-    return float(np.clip(np.log((len(made.matches.a) + 1) / (housemates + 1) / 50), 0, SOLITUDE))
+    rarer = math.log((len(made.matches.a) + 1) / (housemates + 1) / 50)
+    # Only data in which a duplicate's given name does get replaced can pass a twin off as one.
+    noise = engine.learner.ftrl.weights[GIVEN * FEATURES + DIFFERENT]
+    return float(np.clip(min(rarer, noise), 0, SOLITUDE))
 
 
 def train(engine: Engine, made: TrainingSet, random: np.random.Generator) -> None:
@@ -173,7 +180,7 @@ def train(engine: Engine, made: TrainingSet, random: np.random.Generator) -> Non
     # Where most records have their partner, one that is left has few others to choose from.
     narrowed = (made.share.sum() + 20) / (made.share[made.feasible].sum() + 20)
     room = min(ROOM_GAIN * math.log(narrowed), MAX_ROOM)
-    for _ in range(PASSES):
+    for _ in range(PASSES + constrained):
         belief = _beliefs(engine, made, rivals[0] @ ftrl.weights[:size] + rivals[1] + room)
         lessons = [*fixed, Lesson(*rivals, belief, made.share * weight)]
         lessons += _attribute_lessons(engine, made, sure, belief)
@@ -183,11 +190,11 @@ def train(engine: Engine, made: TrainingSet, random: np.random.Generator) -> Non
             learned.loss = ftrl.learn(examples, random.permutation(len(examples.labels)))
     entities, records = engine.sampler.entities, engine.records.count
     duplicates = math.log((records - entities + 5) / (entities + 5))
-    learned.match_nats = (
-        0.0
-        if constrained
-        else min(max(duplicates, -5.0), 1.0) + BIAS * min(max(duplicates + 1, 0), 1)
-    )
+    # Text alone understates a match, since a true variant shares fewer words than the matches
+    # found so far. That is made up for where duplicates abound.
+    unnamed = np.isnan(made.matches.evidence[:, FAMILY]).sum() / (len(made.matches.a) + 1)
+    lift = BIAS * unnamed * min(max(duplicates + 1, 0), 1)
+    learned.match_nats = 0.0 if constrained else float(min(max(duplicates, -5.0), 1.0) + lift)
     learned.solitude = _solitude(engine, made)
     learned.room, learned.drift = room, float(np.abs(ftrl.weights - before).max())
     learner.keep()

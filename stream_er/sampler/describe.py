@@ -12,7 +12,6 @@ from stream_er.sampler.score import (
     LINK,
     PAIR_WIDTH,
     Model,
-    attribute_evidence,
     gap_bin,
     score_pair,
 )
@@ -42,9 +41,7 @@ def _describe(corpus: Corpus, model: Model, work: Comparison, out: Pairs) -> Non
         out.gaps[k] = gap_bin(abs(corpus.records[a].time - corpus.records[b].time))
         for i in range(score_pair(corpus, model, a, b, work, out.vectors[k])):
             attribute = work.attributes[i]
-            out.evidence[k, attribute] = attribute_evidence(
-                model, work.features, attribute, out.gaps[k]
-            )
+            out.evidence[k, attribute] = work.evidence[attribute]
             for feature in range(FEATURES):
                 out.features[k, attribute, feature] = work.features[attribute, feature]
 

@@ -50,6 +50,7 @@ class Model(NamedTuple):
     judged: Array  # sorted pairs of record numbers
     verdicts: Array
     unique_nats: float
+    circumstance: float  # the share that counts of a difference in the text beside a person's name
     cohesion: tuple[float, ...]  # its share of a link, the link's bounds, and its bound by evidence
 
 
@@ -103,6 +104,9 @@ def score_pair(corpus: Corpus, model: Model, a: int, b: int, work: Comparison, p
             attribute_evidence(model, work.features, attribute, gap),
             model.channels[attribute],
         )
+        if channel == WORDS and nats < 0 and pair[FAMILY_NAME] > UNKNOWN:
+            nats *= model.circumstance
+        work.evidence[attribute] = nats
         against += min(nats, 0.0)
         firm = model.firmness[channel] * min(nats, 0.0)
         conflict, nats = conflict + firm, nats - firm
