@@ -63,6 +63,10 @@ class Source(msgspec.Struct):
     def names(self) -> list[str]:
         return [field.name for field in self.fields]
 
+    @property
+    def holds_mentions(self) -> bool:
+        return any(field.of_mention for field in self.fields)
+
 
 class Catalog:
     def __init__(self, store: Store, settings: Settings) -> None:
@@ -107,11 +111,12 @@ class Catalog:
         """Decide kinds and labels. Returns whether records encoded earlier are now out of date."""
         columns, before = [], self._decisions()
         for number, source in enumerate(self.sources):
+            if source.holds_mentions:
+                for field in source.fields:
+                    field.kind = _MENTION_KINDS.get(field.name, "ignore")
+                continue
             shown = {}
             for field in source.fields:
-                if field.of_mention:
-                    field.kind = _MENTION_KINDS[field.name]
-                    continue
                 values = [row[field.name] for row in samples[number] if field.name in row]
                 if field.judged_on < ENOUGH_VALUES and (values or field.judged_on < 0):
                     self._judge(field, values)
