@@ -99,6 +99,8 @@ def command(
             for (a, b, _), reason in changes.refused:
                 console.reject(f"{feedback}: the judgement of {a} and {b} is refused: {reason}")
         counts.update(resolver.settle().counts)
+        if run:
+            run.finish()
         console.close()
         if console.rejected and not len(resolver):
             raise click.ClickException("no record could be read")
@@ -109,6 +111,8 @@ def command(
             with page.open() as stream:
                 stream.write(report_html(resolver).encode())
         for line in describe_run(resolver, feed, counts, time.perf_counter() - began):
+            console.say(line)
+        for line in run.describe() if run else ():
             console.say(line)
     if console.rejected:
         rows = "row was" if console.rejected == 1 else "rows were"

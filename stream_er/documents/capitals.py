@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from stream_er.documents.document import MAX_MENTION_LENGTH, Span
-from stream_er.words import word_lines, word_set
+from stream_er.words import given_names, word_lines, word_set
 
 MOST_NAME_WORDS = 8  # a longer run of capitals is a headline
 
@@ -15,6 +15,8 @@ TOKEN = re.compile(
 _FUNCTION = word_set("function-words")
 _TITLES = word_set("honorifics")
 _ABBREVIATIONS = _TITLES | word_set("name-abbreviations")
+_OFFICES = word_set("titles") | _TITLES
+_RANKS = frozenset(map(str.title, word_set("ranks")))
 _JOINS = word_set("name-joins")
 _CALENDAR = word_set("weekdays") | {line[0] for line in word_lines("months")}
 _SPACE = re.compile(r"[ \t\xa0]{1,2}(?:& )?")
@@ -24,12 +26,13 @@ _SENTENCE_BREAK = re.compile(r"[.!?:…\n“‘«•]|[\"'`(\[]$")
 _WRAPPED_LINE = 60  # a line this long was ended by the margin, not by its writer
 
 Token = re.Match[str]
+Run = tuple[list[Token], bool]  # adjacent capitalised words, and whether they open a sentence
 
 
 def capitalised_spans(text: str) -> list[Span]:
     tokens = list(TOKEN.finditer(text))
     lower = {token[0] for token in tokens if token[0].islower()}
-    runs = list(_runs(text, tokens))
+    runs = [part for run in _runs(text, tokens) for part in _without_office(*run) if part[0]]
     # Only away from the start of a sentence does a capital show a name.
     attested = {token[0] for run, opens in runs for token in run[opens:]}
     spans = []
@@ -46,6 +49,15 @@ def capitalised_spans(text: str) -> list[Span]:
     return spans
 
 
+def _without_office(run: list[Token], opens: bool) -> list[Run]:
+    """`Acme Chief Executive Ann Lee` is two names, and `Chief Executive` is none."""
+    places = [k for k, token in enumerate(run) if token[0].lower() in _OFFICES]
+    if not places or (places[0] == len(run) - 1 and run[0][0].lower() in given_names()):
+        return [(run, opens)]  # Ann Judge
+    before = [token for token in run[: places[0]] if token[0] not in _RANKS]
+    return [(before, opens), (run[places[-1] + 1 :], False)]
+
+
 def _has_inner_capital(word: str) -> bool:
     return "-" not in word and word[1:] != word[1:].lower()
 
@@ -55,8 +67,7 @@ def _is_capitalised(word: str) -> bool:
     return word[0].isupper() or (word[0].islower() and word[1:4] != word[1:4].lower())
 
 
-def _runs(text: str, tokens: list[Token]) -> Iterator[tuple[list[Token], bool]]:
-    """Adjacent capitalised words, and whether they open a sentence."""
+def _runs(text: str, tokens: list[Token]) -> Iterator[Run]:
     run: list[Token] = []
     opens, previous = True, None
     for token in tokens:
@@ -79,12 +90,17 @@ def _runs(text: str, tokens: list[Token]) -> Iterator[tuple[list[Token], bool]]:
         yield run, opens
 
 
+def is_abbreviation(word: str) -> bool:
+    """Whether a full stop after this word leaves the sentence open."""
+    return (len(word) == 1 and word.isupper()) or word.lower() in _ABBREVIATIONS
+
+
 def _adjacent(text: str, left: Token, right: Token) -> bool:
     start, end = left.end(), right.start()
     if _SPACE.fullmatch(text, start, end):
         return True
     if _DOT.fullmatch(text, start, end):
-        return (len(left[0]) == 1 and left[0].isupper()) or left[0].lower() in _ABBREVIATIONS
+        return is_abbreviation(left[0])
     wrapped = start >= _WRAPPED_LINE and text.find("\n", start - _WRAPPED_LINE, start) < 0
     return wrapped and bool(_WRAP.fullmatch(text, start, end))
 
@@ -104,4 +120,4 @@ def _is_filler(token: Token) -> bool:
     word = token[0]
     if word.isupper():  # `US` and `WHO` are names, and `A.` is an initial
         return word in ("A", "I", "THE") and token.string[token.end() : token.end() + 1] != "."
-    return word in _JOINS or word.lower() in _FUNCTION or word.lower() in _TITLES
+    return word in _JOINS or word.lower() in _FUNCTION

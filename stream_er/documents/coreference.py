@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from stream_er.documents.document import Span
 from stream_er.documents.forms import Name, parse_name, plain_form, shortens
 from stream_er.match.layout import COMMON_NOUN
-from stream_er.words import word_lines
+from stream_er.words import given_names, word_lines
 
 MOST_RIVALS = 200  # a word that more names than this share leads to none of them
 FARTHEST_ANTECEDENT = 12  # in mentions
@@ -18,6 +18,7 @@ _ALIAS = re.compile(
     r"\s*[,(]?\s*(?:(?:(?:also|better|formerly|otherwise|now) )?known as|a\.?k\.?a\.?|alias"
     r"|nicknamed|formerly|née|doing business as|trading as)\s+(?:the )?[\"“‘']?"
 )
+_AFTER_VOWEL, _AFTER_CONSONANT = ("n", "ns", "an", "ans"), ("i", "is", "er", "ers", "ian", "ians")
 _BESIDE = re.compile(r"\s*,?\s*")
 _APPOSITION = re.compile(r"\s*,\s*(?:\d\d\s*,\s*)?(?:an?|the)\s+(?:[\w'’-]+\s+){0,4}")
 
@@ -25,8 +26,8 @@ _APPOSITION = re.compile(r"\s*,\s*(?:\d\d\s*,\s*)?(?:an?|the)\s+(?:[\w'’-]+\s+
 def fullest_forms(text: str, spans: list[Span]) -> list[str]:
     cased = not text.islower()
     forms = [plain_form(text[start:end], cased) for start, end in spans]
-    forms = _uncapitalised(text, spans, forms)
-    longer = _longer_forms(forms)
+    forms = _uncapitalised(_family_names_kept(text, spans, forms))
+    longer = _longer_forms(forms) | _homelands(forms)
     forms = [longer.get(form, form) for form in forms]
     same = _stated(text, spans, forms)
     forms = [same.get(form, form) for form in forms]
@@ -36,7 +37,14 @@ def fullest_forms(text: str, spans: list[Span]) -> list[str]:
     return forms
 
 
-def _uncapitalised(text: str, spans: list[Span], forms: list[str]) -> list[str]:
+def _family_names_kept(text: str, spans: list[Span], forms: list[str]) -> list[str]:
+    """Beside Ann Welsh, `Welsh` is not Wales."""
+    families = {form.rpartition(" ")[2] for form in forms if _is_person(parse_name(form))}
+    written = (text[start:end] for start, end in spans)
+    return [word if word in families else form for word, form in zip(written, forms, strict=True)]
+
+
+def _uncapitalised(forms: list[str]) -> list[str]:
     """A headline or the start of a sentence gives capitals to nouns that elsewhere have none."""
     nouns = {form.rpartition(" ")[2]: form for form in forms if form.startswith(COMMON_NOUN)}
     return [nouns.get(form.lower(), form) for form in forms] if nouns else forms
@@ -64,6 +72,17 @@ def _longer_forms(forms: Iterable[str]) -> dict[str, str]:
             for key in {*name.words, *name.initials}:
                 holders[key].append(form)
     return found
+
+
+def _homelands(forms: list[str]) -> dict[str, str]:
+    """`Londoners` for `London`, where both are mentioned."""
+    names = {form for form in forms if len(form) > 4 and form[0].isupper()}
+    return {
+        name + ending: name
+        for name in sorted(names)
+        for ending in (_AFTER_VOWEL if name[-1] in "aeo" else _AFTER_CONSONANT)
+        if name + ending in names and name.partition(" ")[0].lower() not in given_names()
+    }
 
 
 def _leads_to(short: Name, full: Name) -> bool:

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from stream_er.kernels import Array, grown
-from stream_er.records import MENTION_FIELDS
 
 if TYPE_CHECKING:
     from stream_er.engine import Engine
@@ -21,31 +20,26 @@ class News(NamedTuple):
 
 
 class Follower:
-    def __init__(self) -> None:
+    def __init__(self, edits: bool = False) -> None:
+        """With `edits`, a record whose values have changed is both gone and come."""
+        self._edits = edits
         self._records: object = None
-        self._seen = np.zeros(0, bool)
-        self._stale: list[Array] = []
+        self._seen: Array = np.zeros(0, bool)
 
     def news(self, engine: "Engine") -> News:
-        live, restarted = engine.records.live, engine.records is not self._records
-        if restarted:
-            self._records, self._seen, self._stale = engine.records, np.zeros(0, bool), []
-        self._seen = grown(self._seen, len(live))
-        changed = np.flatnonzero(self._seen[: len(live)] != live)
-        if self._stale:
-            changed, self._stale = np.union1d(changed, np.concatenate(self._stale)), []
-        changed = changed.astype(np.int32)
-        news = News(restarted, changed[self._seen[changed]], changed[live[changed]])
-        self._seen[changed] = live[changed]
+        now: Array = engine.records.live[: engine.records.directory.size]
+        if self._edits:
+            digests = grown(engine.held.corpus.records, len(now))["digest"][: len(now)]
+            now = np.where(now, digests | 1, 0)
+        restarted, self._records = engine.records is not self._records, engine.records
+        self._seen = grown(now[:0] if restarted else self._seen, len(now))
+        changed = np.flatnonzero(self._seen[: len(now)] != now).astype(np.int32)
+        news = News(restarted, changed[self._seen[changed] > 0], changed[now[changed] > 0])
+        self._seen[changed] = now[changed]
         return news
-
-    def doubt(self, numbers: Array) -> None:
-        """These records are about to be replaced: the next news has them as gone and come."""
-        if self._records is not None and len(numbers):
-            self._stale.append(numbers)
 
 
 def mentions_among(engine: "Engine", numbers: Array) -> Array:
     sources = enumerate(engine.catalog.sources)
-    wanted = [number for number, source in sources if set(source.names) == set(MENTION_FIELDS)]
+    wanted = [number for number, source in sources if source.holds_mentions]
     return numbers[np.isin(engine.records.directory.sources(numbers), wanted)]

@@ -115,6 +115,9 @@ def plain_form(written: str, cased: bool = True) -> str:
     text, words = text[words[content[0]].start() :], words[content[0] :]
     if place := None if text.islower() else _place(text):
         return place
+    family, comma, given = text.partition(", ")
+    if comma and " " not in family and _is_given(given):
+        return f"{given} {family}"
     joins = (k for k, word in enumerate(words) if k and word[0] in _PLACE_JOINS)
     phrase = [word[0] for word in words[: next(joins, len(words))]]
     dated = not _CALENDAR.isdisjoint(map(str.lower, phrase)) and all(
@@ -127,6 +130,19 @@ def plain_form(written: str, cased: bool = True) -> str:
     ):
         return COMMON_NOUN + " ".join(phrase).lower()
     return _DOTTED.sub(_undotted, text) if len(words) == sum(len(w[0]) for w in words) else text
+
+
+def _is_given(text: str) -> bool:
+    """Whether what follows a comma could be given names, unlike `Texas`, `Inc` or `Jr`."""
+    name = parse_name(text)
+    suffix = not (_MINOR | _GENERATIONS).isdisjoint(name.words)
+    return (
+        text[:1].isupper()
+        and name.personal
+        and len(name.words) <= 2
+        and not suffix
+        and not _place(text)
+    )
 
 
 def _undotted(found: re.Match[str]) -> str:

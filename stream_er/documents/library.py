@@ -4,11 +4,13 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
+from stream_er.documents.document import MAX_MENTIONS
 from stream_er.documents.feed import block_of
+from stream_er.documents.known_names import KnownNames
 from stream_er.documents.ledger import Ledger
 from stream_er.documents.mentions import Mentions, mention_id
 from stream_er.errors import InputError
-from stream_er.records import MENTION_FIELDS, Rows
+from stream_er.records import Rows
 
 if TYPE_CHECKING:
     from stream_er.resolver import Resolver
@@ -17,8 +19,8 @@ if TYPE_CHECKING:
 class Library:
     def __init__(self, resolver: "Resolver") -> None:
         self.resolver = resolver
-        self.counts: Counter[str] = Counter()  # documents: read, replaced, deleted, empty
-        self._ledger = Ledger()
+        self.counts: Counter[str] = Counter()  # documents: read, replaced, deleted
+        self._ledger, self._known = Ledger(), KnownNames()
 
     def blocks(self, batch: Mapping[str, Sequence[Mentions]]) -> list[Rows]:
         """The changes that these documents make, by source. Stage them next, as one batch."""
@@ -27,6 +29,7 @@ class Library:
     def _blocks(self, source: str, documents: Sequence[Mentions]) -> list[Rows]:
         self._check(source)
         latest = {one.document.id: one for one in documents}
+        latest |= self._with_known_names([one for one in latest.values() if one.guessed])
         held = self._ledger.mentions_of(self.resolver.engine, source, latest)
         kept = list(latest.values())
         earlier = {key.rpartition("#")[0] for key in held}
@@ -40,10 +43,23 @@ class Library:
         stale = Rows.of(source, [(key, None) for key in sorted(held.keys() - staying)])
         return [rows for rows in (stale, block_of(source, kept)) if rows.data]
 
+    def _with_known_names(self, guessed: list[Mentions]) -> dict[str, Mentions]:
+        if not guessed:
+            return {}
+        texts = [(one.document.text or "", one.document.spans or []) for one in guessed]
+        arriving = {text[start:end] for text, spans in texts for start, end in spans}
+        self._known.follow(self.resolver.engine, arriving)
+        found = {}
+        for one, (text, spans) in zip(guessed, texts, strict=True):
+            better = self._known.improve(text, spans)
+            document = one.document._replace(spans=better if len(better) <= MAX_MENTIONS else spans)
+            found[document.id] = one._replace(document=document)
+        return found
+
     def _check(self, source: str) -> None:
         catalog = self.resolver.engine.catalog
-        names = catalog.sources[catalog.numbers[source]].names if source in catalog.numbers else ()
-        if names and set(names) != set(MENTION_FIELDS):
+        held = catalog.sources[catalog.numbers[source]] if source in catalog.numbers else None
+        if held and held.fields and not held.holds_mentions:
             raise InputError(
                 f"the source {source!r} holds records, so it cannot take documents. "
                 "Give them another name with --source"

@@ -31,14 +31,15 @@ def split_mention_id(record_id: str) -> tuple[str, Span]:
     return document_id, (int(start), int(end))
 
 
-def mention_rows(document: Document) -> bytes:
+def mention_rows(document: Document, cased: bool = True) -> bytes:
+    """Unless `cased`, a lone mention is a name even in lower case."""
     document_id, text, _, spans = document
     if not text or not spans:
         return b""
     key, about = document_id.encode(), topic(text)
     if len(spans) == 1:
         start, end = spans[0]
-        form = plain_form(text[start:end], not text.islower())
+        form = plain_form(text[start:end], cased and not text.islower())
         return _row(key, text, start, end, form, b"", about)
     forms = fullest_forms(text, spans)
     return b"".join(

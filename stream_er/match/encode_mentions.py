@@ -43,6 +43,7 @@ MENTION_CELLS = {  # the attribute that each column feeds, and how it is read
 }
 
 # The flags of a whole name. Its `letters` hold its generation, as in Jr, and its weight its doubt.
+# It has no text, so its `start` holds the tag of the name that it is known as an alias of.
 PROPER, ACRONYM, COMPOUND, PERSONAL = 1, 2, 4, 16
 
 # The `letters` of a context word hold its emphasis: PLAIN, or more if it is near the mention.
@@ -118,6 +119,7 @@ def _read_name(
             flags |= ACRONYM if leading and capitals >= max(stop - at - 1, 2) else 0
             record.count, total, at = record.count + 1, total + token.hash, stop
     whole.hash, whole.flags = whole_hash(total), flags
+    whole.start = 0
     if record.count == first + 1:
         record.count = first
     return at

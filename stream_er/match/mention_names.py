@@ -8,10 +8,12 @@ from stream_er.kernels import Array, Row, inner
 from stream_er.match.distance import is_prefix, token_distance
 from stream_er.match.encode_mentions import ACRONYM, PERSONAL, PROPER, name_end
 from stream_er.match.layout import (
+    ALIAS,
     AS_TEXT,
     DIGITS,
     FAMILY,
     KNOWN,
+    MENTION,
     MIDDLE,
     MINOR,
     NATS,
@@ -25,9 +27,10 @@ CONTRARY, UNRELATED = 100.0, 200.0
 
 # In nats. A short form fits more people than a full name does, even where just one is known.
 SURNAME_DOUBT, INITIAL_DOUBT = 2.5, 1.5
+PRONOUN_DOUBT = 30.0  # it could be anyone, whatever the context
 # The costs of a difference. `_PART` is `Bank` for `Bank of Ghana`; `_OTHER_WORDS` qualify a noun.
 _INITIAL, _SHORTER, _OTHER_WORDS, _OTHER_ORDER = 0.25, 0.25, 1.0, 1.0
-_NICKNAME, _ACRONYM, _SLIP, _PART = 1.5, 2.5, 5.0, 7.0
+_ALIAS, _NICKNAME, _ACRONYM, _SLIP, _PART = 1.0, 1.5, 2.5, 5.0, 7.0
 _MOST_WORDS = 30
 
 
@@ -100,6 +103,19 @@ def _spells(corpus: Corpus, short: Name, full: Name) -> bool:
 
 
 @inner
+def name_tag(whole: Row) -> int:
+    """A short hash of a whole name; never 0."""
+    return whole.hash % 0xFFFF + 1
+
+
+@inner
+def _is_alias(tokens: Array, alias: Name, name: Name) -> bool:
+    mentions = tokens[alias.first].attribute in (MENTION, ALIAS)
+    mentions &= tokens[name.first].attribute in (MENTION, ALIAS)
+    return mentions and tokens[alias.first - 1].start == name_tag(tokens[name.first - 1])
+
+
+@inner
 def _words(tokens: Array, name: Name) -> int:
     count = 0
     for i in range(name.first, name.end):
@@ -112,16 +128,16 @@ def name_cost(corpus: Corpus, one: Name, other: Name) -> float:
     """In nats, what the difference between two ways to write a name takes from their match."""
     tokens, sizes = corpus.tokens, (_words(corpus.tokens, one), _words(corpus.tokens, other))
     short, full = (one, other) if sizes[0] <= sizes[1] else (other, one)
-    if min(sizes) == 0:
+    if min(sizes) == 0 or max(one.doubt, other.doubt) >= PRONOUN_DOUBT:
         return UNRELATED
+    if _is_alias(tokens, one, other) or _is_alias(tokens, other, one):
+        return _ALIAS
     if _spells(corpus, short, full):
         return _ACRONYM if max(sizes) > 2 else 2 * _ACRONYM
     if not (one.flags | other.flags) & PROPER and max(sizes) > 1:
-        if tokens[one.head].hash == tokens[other.head].hash:
-            return (
-                0.0 if tokens[one.first - 1].hash == tokens[other.first - 1].hash else _OTHER_WORDS
-            )
-        return UNRELATED
+        if tokens[one.head].hash != tokens[other.head].hash:
+            return UNRELATED
+        return _OTHER_WORDS * (tokens[one.first - 1].hash != tokens[other.first - 1].hash)
     cost, taken, missed, spelt_out = 0.0, 0, 0, False
     for i in range(short.first, short.end):
         if tokens[i].flags & MINOR:

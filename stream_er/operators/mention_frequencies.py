@@ -20,7 +20,7 @@ from stream_er.match.encode_mentions import (
 from stream_er.match.keytable import ENTRY, probe, table_of
 from stream_er.match.layout import ALIAS, DIGITS, DOCUMENT, KNOWN, NATS, Corpus
 from stream_er.match.lexicon import hash_bytes, lexicon
-from stream_er.match.mention_names import INITIAL_DOUBT, SURNAME_DOUBT
+from stream_er.match.mention_names import INITIAL_DOUBT, PRONOUN_DOUBT, SURNAME_DOUBT, name_tag
 from stream_er.words import word_lines, word_set
 
 _GRAMMAR, _DESIGNATOR, _COMMON_FAMILY, _REGION = 1, 2, 4, 8
@@ -31,13 +31,13 @@ _WORD_LISTS = {
 }
 
 # In nats, how much less a match says than that of a name which only one entity has.
-_PRONOUN_DOUBT = 30.0
 _NOUN_DOUBT = 6.5
 _COMMON_FAMILY_DOUBT = 4.0
 
 _UNSEEN_DOCUMENTS = 100
 _SLOTS_A_MENTION, _MOST_SLOTS = 256, 1 << 20
 _MOST_PERSON_WORDS = 4
+_SEVERAL = 1 << 16  # in place of a tag
 _FAMILY_FROM = 4  # with so many people called Jordan, it is no longer simply the country
 
 BEARERS = np.dtype(
@@ -45,6 +45,7 @@ BEARERS = np.dtype(
         ("uses", "i4"),  # the mentions of a full name, or of all that a short form could stand for
         ("names", "i4"),  # for a short form, how many names those are
         ("squares", "f4"),  # and the sum of the squares of their uses
+        ("means", "u4"),  # for an alias, the tag of the name that documents give it to
     ]
 )
 
@@ -53,7 +54,7 @@ class Vocabulary(NamedTuple):
     """The first two are tables by hash, in which a collision only makes a word look common."""
 
     weights: Array  # of the words of contexts
-    bearers: Array  # of people's names
+    bearers: Array  # of names
     listed: Array  # a key table: the word lists that hold a word or a name, as bits of `count`
 
 
@@ -130,6 +131,9 @@ def _count(corpus: Corpus, order: Array, shares: Array, words: Vocabulary, count
                 short.uses, short.names = short.uses + 1, short.names + (name.uses == 0)
                 short.squares += 2 * name.uses + 1
             name.uses += 1
+        if end < record.tokens + record.count and tokens[end].attribute == ALIAS:
+            alias, tag = _bearers(words, np.int64(tokens[end].hash)), name_tag(tokens[whole])
+            alias.means = tag if alias.means in (0, tag) else _SEVERAL
         for i in range(end, record.tokens + record.count):
             if tokens[i].attribute == DOCUMENT:
                 if seen[tokens[i].hash & len(seen) - 1]:
@@ -179,7 +183,7 @@ def _weigh_name(corpus: Corpus, words: Vocabulary, record: Row, whole: int, end:
     name.flags &= ~PERSONAL
     doubt = 0.0
     if single and lists & _GRAMMAR and not name.flags & ACRONYM:
-        doubt = _PRONOUN_DOUBT
+        doubt = PRONOUN_DOUBT
     elif not name.flags & PROPER:
         doubt = _NOUN_DOUBT
     elif _lists_of(words.listed, name) & _REGION and bearers < _FAMILY_FROM:
@@ -193,6 +197,7 @@ def _weigh_name(corpus: Corpus, words: Vocabulary, record: Row, whole: int, end:
         head.weight = NATS * _spread(words, family, own)
         first.weight = NATS * _spread(words, initial, own)
         doubt = max(INITIAL_DOUBT, common) + first.weight / NATS if first.length == 1 else common
+    name.start = _bearers(words, np.int64(name.hash)).means % _SEVERAL
     name.weight = min(doubt * NATS, 255.0)
 
 
