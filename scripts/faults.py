@@ -6,6 +6,7 @@ The seed fixes the changes and the order of the faults. Their timing is the mach
 """
 
 import argparse
+import logging
 import random
 import shutil
 import signal
@@ -113,6 +114,7 @@ def main() -> int:
     for name, default in {"changes": 200_000, "faults": 52, "shards": 1, "seed": 1}.items():
         parser.add_argument(f"--{name}", type=int, default=default)
     options, worker_arguments = parser.parse_known_args()
+    logging.getLogger("librdkafka").disabled = True  # it would report each broker restart
     changes = make_changes(options.changes, options.seed)
     rng = random.Random(options.seed)
     portion = options.changes // (options.faults + 1)

@@ -52,7 +52,6 @@ spec:
             - --host=0.0.0.0
             - --port=8080
             - --advertised-url=http://$(POD_NAME).stream-er:8080
-            - --memory-limit=3400 # under the container's limit, so that it stops with a reason
           env:
             - name: POD_NAME
               valueFrom:

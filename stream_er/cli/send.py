@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     "--rate", type=click.FloatRange(0, min_open=True), help="The most records to send a second."
 )
 @click.option("--updates", is_flag=True, help="Let a later row replace an earlier one of its id.")
+@click.option("--documents", is_flag=True, help="The inputs are documents, or folders of texts.")
 @file_options()
 @settings_options
 def command(
@@ -36,15 +37,16 @@ def command(
     partitions: int,
     rate: float | None,
     updates: bool,
+    documents: bool,
     settings: "Settings",
 ) -> None:
-    """Send the records of files to Kafka topics."""
+    """Send the records or documents of files to Kafka topics."""
     from stream_er.worker.reading import connected
-    from stream_er.worker.sending import file_messages, send
+    from stream_er.worker.sending import document_messages, file_messages, send
 
     if topic and len(files) > 1:
         raise click.UsageError("--topic is for one file: equal ids in two would be one record.")
-    status = 0
+    status, what = 0, "documents" if documents else "records"
 
     def reject(problem: str) -> None:
         nonlocal status
@@ -53,7 +55,10 @@ def command(
 
     with connected(brokers, settings.kafka) as cluster:
         for file in files:
-            messages = file_messages(file, settings, reject, allow_updates=updates)
+            if documents:
+                messages = document_messages(file, settings, reject)
+            else:
+                messages = file_messages(file, settings, reject, allow_updates=updates)
             count = send(cluster, topic or file.source, messages, partitions=partitions, rate=rate)
-            click.echo(f"Sent {count:,} records to {topic or file.source}.", err=True)
+            click.echo(f"Sent {count:,} {what} to {topic or file.source}.", err=True)
     click.get_current_context().exit(status)

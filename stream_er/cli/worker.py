@@ -80,7 +80,7 @@ if TYPE_CHECKING:
     "memory_limit_mib",
     type=click.IntRange(min=1),
     metavar="MIB",
-    help="Stop consuming at this resident size. Default: 90% of the machine's memory.",
+    help="Stop consuming at this resident size. Default: 90% of the container or machine.",
 )
 @click.option(
     "--log-level",

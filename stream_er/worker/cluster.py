@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import threading
 import time
 from collections.abc import Iterable, Mapping
@@ -63,7 +64,9 @@ _NEW_LEADER = (KafkaError.NOT_LEADER_FOR_PARTITION, KafkaError.LEADER_NOT_AVAILA
 
 _client_log = logging.getLogger("librdkafka")
 # Every client gets all of the user's settings, and would warn of those meant for the other kind.
-_client_log.addFilter(lambda record: "CONFWARN" not in record.getMessage())
+# The second is what a new broker answers for a moment.
+_HARMLESS = re.compile("CONFWARN|Coordinator load in progress")
+_client_log.addFilter(lambda record: not _HARMLESS.search(record.getMessage()))
 
 
 class TopicFacts(NamedTuple):

@@ -177,15 +177,15 @@ class Extractor:
             return 1, encode("", None, letter.abridged())
 
     def _read(self, message: Any, topic: _Topic) -> tuple[str, Mentions | None]:
-        source, key = message.topic(), check_key(message.key())
-        own_id = id_of_place(message.partition(), message.offset(), key if topic.compacted else b"")
+        source, key, value = message.topic(), check_key(message.key()), message.value()
+        own_id = id_of_place(message.partition(), message.offset(), key, value, topic.compacted)
         if source == self._with.topics.documents:
             source, _, own_id = address_of(message)
             if source not in self._with.options.documents_topics:
                 raise InputError(f"the source {source!r} is no --documents-topic")
-        if message.value() is None:
+        if value is None:
             return source, None
-        document = parse_document(message.value(), self._settings, own_id)
+        document = parse_document(value, self._settings, own_id)
         if self._with.options.kafka_time and math.isnan(document.time):
             document = document._replace(time=kafka_time(message))
         return source, extract(document, self._finder)

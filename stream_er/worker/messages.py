@@ -12,6 +12,7 @@ import msgspec
 from stream_er.config import Settings
 from stream_er.errors import InputError, StreamErError
 from stream_er.ingest.names import check_source
+from stream_er.ingest.objects import parse_json, unwrap
 from stream_er.records import Judgement, Key
 from stream_er.state.store import Store
 from stream_er.worker.dead_letters import ADDRESS_HEADERS, MAX_ID_BYTES, DeadLetter, Origin
@@ -101,7 +102,7 @@ class MessageReader:
                 return
         elif record_id is None:
             place = message.partition(), message.offset()
-            record_id = fallback_id or id_of_place(*place, key if compacted else None)
+            record_id = fallback_id or id_of_place(*place, key, value, compacted)
         if len(record_id) > _MAX_ID_CHARACTERS:
             raise InputError(f"the id is longer than {_MAX_ID_CHARACTERS} characters")
         if cells is not None:
@@ -126,14 +127,23 @@ def kafka_time(message: Any) -> float:
     return timestamp_ms / 1000 if timestamp_ms > 0 else math.nan
 
 
-def id_of_place(partition: int, offset: int, key_if_compacted: bytes | None) -> str:
-    """The id of a record that holds none."""
-    if not key_if_compacted:
+def id_of_place(
+    partition: int, offset: int, key: bytes | None, value: bytes | None, compacted: bool
+) -> str:
+    """The id of a record that holds none. A change event's key is its row's primary key."""
+    if not key or not (compacted or _is_change_event(value or b"")):
         return f"{partition}-{offset}"
     try:
-        return key_if_compacted.decode()
+        return key.decode()
     except UnicodeDecodeError:
-        return f"0x{key_if_compacted.hex()}"
+        return f"0x{key.hex()}"
+
+
+def _is_change_event(value: bytes) -> bool:
+    try:
+        return b'"op"' in value and unwrap(parse_json(value))[1] is not None
+    except InputError:
+        return False
 
 
 def read_judgement(value: bytes | None) -> Judgement:

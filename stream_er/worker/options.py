@@ -25,7 +25,7 @@ class WorkerOptions:
     kafka_time: bool = False
     skip_expired: bool = False
     min_free_disk_mib: int = 256
-    memory_limit_mib: int | None = None  # default: 90% of the machine's
+    memory_limit_mib: int | None = None  # default: 90% of the container's or the machine's
 
     @property
     def all_topics(self) -> tuple[str, ...]:

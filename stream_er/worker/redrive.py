@@ -71,7 +71,7 @@ def redrive(cluster: Cluster, topics: Topics, id_field: str | None) -> Outcome:
 def _send(producer: Any, topic: str, origin: Origin, compacted: bool) -> None:
     headers = dict(origin.address)
     if topic != origin.topic:
-        place_id = id_of_place(origin.partition, origin.offset, origin.key if compacted else None)
+        place_id = id_of_place(origin.partition, origin.offset, origin.key, origin.value, compacted)
         headers = {"source": origin.topic.encode(), "fallback-id": place_id.encode()}
     producer.produce(
         topic, origin.value, origin.key, headers=headers, timestamp=max(0, origin.timestamp_ms)

@@ -1,6 +1,8 @@
 """Disk and memory: the worker stops consuming before either runs out."""
 
 import shutil
+from contextlib import suppress
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 import psutil
@@ -8,6 +10,10 @@ import psutil
 from stream_er.worker.options import WorkerOptions
 
 MIB = 1 << 20
+CONTAINER_LIMIT_FILES = (  # of cgroups v2 and v1
+    Path("/sys/fs/cgroup/memory.max"),
+    Path("/sys/fs/cgroup/memory/memory.limit_in_bytes"),
+)
 
 StallReason = Literal["kafka", "disk", "memory"]
 
@@ -20,7 +26,11 @@ class Stall(NamedTuple):
 def memory_limit_bytes(options: WorkerOptions) -> int:
     if options.memory_limit_mib:
         return options.memory_limit_mib * MIB
-    return int(psutil.virtual_memory().total * 0.9)
+    limits = [psutil.virtual_memory().total]
+    for file in CONTAINER_LIMIT_FILES:
+        with suppress(OSError, ValueError):  # no such file, or "max"
+            limits.append(int(file.read_text()))
+    return int(min(limits) * 0.9)
 
 
 def short_of_disk(options: WorkerOptions) -> Stall | None:

@@ -1,19 +1,24 @@
-"""Sends a file's records to a topic, one JSON object a message."""
+"""Sends a file's records or documents to a topic, one JSON object a message."""
 
+import math
 import time
 from collections.abc import Callable, Iterable, Iterator
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import orjson
 from confluent_kafka import KafkaError, KafkaException
 
 from stream_er.config import Settings
+from stream_er.documents.files import DocumentFile
 from stream_er.errors import InputError
 from stream_er.ingest.files import InputFile
 from stream_er.ingest.packing import Packer
 from stream_er.records import CELL, unpack
 from stream_er.worker import topics
 from stream_er.worker.cluster import MAX_MESSAGE_BYTES, Cluster
+
+_EPOCH = datetime.fromtimestamp(0, UTC)
 
 Message = tuple[str | None, bytes | None]
 
@@ -39,6 +44,25 @@ def file_messages(
                 reject(f"{file}: the record {record_id[:80]!r} is too large for a message")
             else:
                 yield key, value if CELL in row else None
+
+
+def document_messages(
+    file: InputFile, settings: Settings, reject: Callable[[str], None]
+) -> Iterator[Message]:
+    file = DocumentFile(file.path, file.source, file.options)
+    for place, document in file.documents(settings):
+        if isinstance(document, InputError):
+            reject(f"{file.where(place)}: {document}")
+            continue
+        row: dict[str, Any] = {settings.id or "id": document.id, "text": document.text}
+        if not math.isnan(document.time):
+            row[settings.time or "time"] = _EPOCH + timedelta(seconds=document.time)
+        if document.spans is not None:
+            row["mentions"] = [{"start": start, "end": end} for start, end in document.spans]
+        if len(value := orjson.dumps(row)) > MAX_MESSAGE_BYTES:
+            reject(f"{file.where(place)}: the document is too large for a message")
+        else:
+            yield document.id, None if document.text is None else value
 
 
 def send(

@@ -1,6 +1,7 @@
 """One real broker for all of the worker's tests, and a prefix of its own for each."""
 
 import shutil
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from uuid import uuid4
 
@@ -20,20 +21,33 @@ def broker(tmp_path_factory):
         pytest.skip("the Kafka tests need Java 17 and Maven")
     warm_up()  # so that no test waits for a compiler, and no two workers compile at once
     port, controller, secured = free_port(), free_port(), free_port()
+    folder = tmp_path_factory.mktemp("kafka")
+    keystore = ["-alias", "broker", "-keystore", folder / "keys.p12", "-storepass", "changeit"]
+    naming = ["-dname", "CN=broker", "-ext", "SAN=ip:127.0.0.1"]
+    subprocess.run(["keytool", "-genkeypair", "-keyalg", "EC", *naming, *keystore], check=True)
+    certificate = folder / "broker.pem"
+    subprocess.run(["keytool", "-exportcert", "-rfc", "-file", certificate, *keystore], check=True)
     settings = f"""
 listeners=PLAINTEXT://127.0.0.1:{port},CONTROLLER://127.0.0.1:{controller},\
-SASL_PLAINTEXT://127.0.0.1:{secured}
+SASL_SSL://127.0.0.1:{secured}
 controller.quorum.bootstrap.servers=127.0.0.1:{controller}
-listener.security.protocol.map=PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,\
-SASL_PLAINTEXT:SASL_PLAINTEXT
+listener.security.protocol.map=PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SASL_SSL:SASL_SSL
+ssl.keystore.type=PKCS12
+ssl.keystore.location={folder / "keys.p12"}
+ssl.keystore.password=changeit
 sasl.enabled.mechanisms=PLAIN
-listener.name.sasl_plaintext.plain.sasl.jaas.config=\
+listener.name.sasl_ssl.plain.sasl.jaas.config=\
 org.apache.kafka.common.security.plain.PlainLoginModule required user_worker="open-sesame";
 log.cleaner.backoff.ms=200
 """
-    folder = tmp_path_factory.mktemp("kafka")
     with Broker(folder, KAFKA_PORT=str(port), KAFKA_SETTINGS=settings) as broker:
-        broker.secured_address = f"127.0.0.1:{secured}"
+        broker.secured = [
+            f"--brokers=127.0.0.1:{secured}",
+            "--set=kafka.security.protocol=SASL_SSL",
+            f"--set=kafka.ssl.ca.location={certificate}",
+            "--set=kafka.sasl.mechanism=PLAIN",
+            "--set=kafka.sasl.username=worker",
+        ]
         yield broker
 
 

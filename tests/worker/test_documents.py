@@ -1,9 +1,13 @@
 """Documents from a topic. The workers are processes, since the agent needs the application."""
 
+import json
+
 import pytest
+from click.testing import CliRunner
 from confluent_kafka import TopicPartition
 from rig.processes import PATIENCE_S, until
 
+from stream_er.cli import send
 from stream_er.errors import SettingsError
 from stream_er.worker.reading import read_all
 from stream_er.worker.redrive import Outcome, redrive
@@ -76,6 +80,17 @@ def test_workers_share_the_documents_and_a_repeat_changes_nothing(stream, news, 
     after = stream.history(stream.topics.assignments)
     assert after[f"{news}/d0#0-12"] == before[f"{news}/d0#0-12"]
     assert len(stream.dead_letters()) == len(sent)
+
+
+def test_send_keeps_all_of_a_document(stream, news, tmp_path):
+    document = {"id": "a", "text": NOTES, "time": "1843", "mentions": [{"start": 13, "end": 16}]}
+    lines = [document, {"id": "b"}, {"id": "a", "deleted": True}]
+    (tmp_path / "in.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    arguments = [f"--brokers={stream.cluster.brokers}", f"--topic={news}", "--documents"]
+    result = CliRunner().invoke(send.command, [str(tmp_path / "in.jsonl"), *arguments])
+    assert result.exit_code == 1
+    assert "line 2" in result.stderr
+    assert stream.history(news) == {"a": [{**document, "time": "1843-01-01T00:00:00+00:00"}, None]}
 
 
 def test_documents_that_expired_unread_are_refused(stream, news, spawn):

@@ -10,8 +10,10 @@ from rig.processes import until
 from stream_er.config import Settings
 from stream_er.errors import StateError
 from stream_er.state.store import Store
+from stream_er.worker import resources
 from stream_er.worker.checkpoint import BINDING_KEY
 from stream_er.worker.errors import UnavailableError
+from stream_er.worker.options import WorkerOptions
 from stream_er.worker.transactions import Transactions
 
 CHANGES = make_changes(400, seed=3)
@@ -102,6 +104,14 @@ def test_a_limit_stops_consumption_with_its_reason(stream, people, start, limit,
     limited.stop()
     assert stream.assignments() == {}
     assert_resolved_once(stream, people, start())
+
+
+@pytest.mark.parametrize(("written", "is_limit"), [("1000000\n", True), ("max\n", False)])
+def test_the_memory_limit_follows_the_containers(tmp_path, monkeypatch, written, is_limit):
+    (tmp_path / "memory.max").write_text(written)
+    monkeypatch.setattr(resources, "CONTAINER_LIMIT_FILES", [tmp_path / "memory.max"])
+    limit = resources.memory_limit_bytes(WorkerOptions(brokers="", state=tmp_path))
+    assert limit == 900_000 if is_limit else limit > 1 << 28
 
 
 def test_an_old_copy_of_the_folder_catches_up(stream, people, start, tmp_path):

@@ -10,11 +10,6 @@ from rig.changes import make_changes
 from rig.processes import PATIENCE_S, STREAM_ER, until
 
 SCRIPTS = Path(__file__).parents[2] / "scripts"
-SASL = [
-    "--set=kafka.security.protocol=SASL_PLAINTEXT",
-    "--set=kafka.sasl.mechanism=PLAIN",
-    "--set=kafka.sasl.username=worker",
-]
 
 
 def run(*arguments):
@@ -26,7 +21,7 @@ def test_send_work_follow_and_back_up_with_a_password_from_the_environment(
     broker, stream, people, spawn, tmp_path, monkeypatch
 ):
     monkeypatch.setenv("STREAM_ER_KAFKA_SASL_PASSWORD", "open-sesame")
-    secured = [f"--brokers={broker.secured_address}", *SASL]
+    secured = broker.secured
     file = tmp_path / "people.csv"
     file.write_text(
         "id,name,email\n1,Ada Lovelace,ada@example.com\n2,Ada Lovelace,ada@example.com\n"
@@ -62,7 +57,7 @@ def test_send_work_follow_and_back_up_with_a_password_from_the_environment(
 
 def test_a_wrong_password_is_named_as_the_cause_and_not_shown(broker, people, spawn, monkeypatch):
     monkeypatch.setenv("STREAM_ER_KAFKA_SASL_PASSWORD", "wrong-sesame")
-    worker = spawn("a", f"--brokers={broker.secured_address}", *SASL)
+    worker = spawn("a", *broker.secured)
     until(lambda: "Authentication failed" in worker.get("/readyz"), "the reason")
     assert not worker.readiness()["ready"]
     assert worker.stop() == 0

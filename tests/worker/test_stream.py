@@ -1,11 +1,16 @@
 """What goes in, and what comes out, with one worker."""
 
+import time
+from contextlib import closing
 from datetime import UTC, datetime
 
+import pytest
 from rig.changes import make_changes
 from rig.stream import groups
 
 from stream_er.config import Settings
+from stream_er.state.store import Store
+from stream_er.worker.keys import KEYS_TABLE, Keys
 from stream_er.worker.redrive import Outcome, redrive
 
 ADA = {"name": "Ada Lovelace", "email": "ada@example.com", "phone": "020 7946 0018"}
@@ -54,18 +59,45 @@ def test_a_null_deletes_the_record_last_sent_under_its_key(stream, people, start
     assert registry.get_sample_value("stream_er_unmatched_deletes_total") == 2
 
 
-def test_a_change_event_deletes_and_the_records_topic_names_its_source(stream, people, start):
-    def event(operation, **rows):
-        return {"op": operation, "source": {"table": "people"}, **rows}
+def test_a_topic_keyed_by_id_stores_no_keys_until_one_differs(tmp_path):
+    with closing(Store(tmp_path)) as store:
+        Keys(store).note("people", b"1", "1")
+        store.commit()
+        assert list(store.scan(KEYS_TABLE)) == []
+        keys = Keys(store)
+        keys.note("people", b"2", "2")
+        keys.note("people", b"2", "3")
+        assert [keys.deleted_id("people", key) for key in (b"1", b"2")] == ["1", "3"]
 
-    inserts = [event("c", after={"id": 1, **ADA}), event("c", after={"id": 2, **ALAN})]
-    stream.send(people, [("k", e) for e in [*inserts, event("d", before={"id": 1})]])
+
+@pytest.mark.parametrize("id_column", ["id", "customer_no"])
+def test_debezium_events_insert_update_and_delete(stream, people, start, id_column):
+    def event(operation, number, before, after):
+        rows = {"before": before, "after": after}
+        rows = {name: row and {id_column: number, **row} for name, row in rows.items()}
+        payload = {**rows, "source": {"table": "people"}, "op": operation, "ts_ms": 1}
+        enveloped = {"schema": {"type": "struct"}, "payload": payload}
+        return f'{{"{id_column}":{number}}}', enveloped if number == 1 else payload
+
+    delete = event("d", 2, ALAN, None)
+    inserts = [event("r", 1, None, ALAN), event("c", 2, None, ALAN)]
+    stream.send(people, [*inserts, event("u", 1, ALAN, ADA), delete, (delete[0], None)])
+    running = start().ready()
+    stream.wait_until_resolved()
+    [key] = stream.assignments()
+    with running.worker.reading(0) as resolver:
+        assert resolver.record(key)["fields"].items() >= ADA.items()
+    assert key == f"{people}/{1 if id_column == 'id' else inserts[0][0]}"
+    assert stream.dead_letters() == []
+
+
+def test_the_records_topic_names_its_source(stream, people, start):
     start().ready()
     for record_id, value in [("x", ADA), ("y", ALAN), ("y", None)]:
         headers = {"source": "desk", "id": record_id}
         stream.send(stream.topics.records, [(None, value)], headers=headers)
     stream.wait_until_resolved()
-    assert stream.assignments().keys() == {f"{people}/2", "desk/x"}
+    assert stream.assignments().keys() == {"desk/x"}
 
 
 def test_bad_messages_are_set_aside_and_block_nothing(stream, start):
@@ -157,10 +189,21 @@ def test_aborted_input_is_never_resolved(stream, people, start):
     assert stream.assignments().keys() == {f"{people}/1"}
 
 
-def test_the_kafka_timestamp_can_be_the_time(stream, people, start):
-    sent_at = datetime(2020, 5, 17, tzinfo=UTC).timestamp()
-    running = start(kafka_time=True).ready()
-    stream.send(people, [("1", {"id": "1", **ADA})], timestamp=int(sent_at * 1000))
+@pytest.mark.parametrize("shard_key", [None, "country"])
+def test_the_kafka_timestamp_dates_a_record_that_has_no_time(stream, people, start, shard_key):
+    sent_at, seen_at = (datetime(year, 1, 1, tzinfo=UTC).timestamp() for year in (2020, 2015))
+    running = start("a", Settings(time="seen"), kafka_time=True, shard_key=shard_key).ready()
+    records = [("1", {"id": "1", **ADA}), ("2", {"id": "2", "seen": "2015", **ALAN})]
+    stream.send(people, records, timestamp=int(sent_at * 1000))
     stream.wait_until_resolved()
     with running.worker.reading(0) as resolver:
-        assert resolver.record(people, "1")["time"] == sent_at
+        assert [resolver.record(people, n)["time"] for n in "12"] == [sent_at, seen_at]
+
+
+def test_what_retention_forgets_leaves_the_topics(stream, people, start):
+    start(settings=Settings(retention=86_400), kafka_time=True).ready()
+    messages = make_changes(40, seed=9, churn=0).messages
+    for day, some in [(1, messages[:20]), (3, messages[20:])]:
+        stream.send(people, some, timestamp=int(time.time() - (3 - day) * 86_400) * 1000)
+        stream.wait_until_resolved()
+    assert stream.audit().keys() == {f"{people}/{record_id}" for record_id, _ in messages[20:]}
