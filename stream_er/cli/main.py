@@ -1,5 +1,7 @@
 """The `stream-er` program: finds the subcommands, and turns every failure into one line."""
 
+import atexit
+import gc
 import os
 import pkgutil
 import sys
@@ -88,3 +90,7 @@ def _for_users(error: BaseException) -> click.ClickException:
 @click.version_option(package_name="stream-er", prog_name="stream-er")
 def main() -> None:
     """Find the records that describe the same thing, in files and in Kafka topics."""
+    # Imports and rows make many objects and few cycles. Collecting them at the usual pace, and
+    # once more at exit, takes a sixth of a small run.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)

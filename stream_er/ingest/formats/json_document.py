@@ -11,10 +11,10 @@ from msgspec import Raw
 
 from stream_er.errors import InputError
 from stream_er.ingest import limits
-from stream_er.ingest.chunk import Chunk, chunks_of
+from stream_er.ingest.chunk import RECORDS_PER_CHUNK, Chunk
 from stream_er.ingest.files import InputFile
-from stream_er.ingest.formats.json_lines import parse_record
-from stream_er.ingest.formats.text import whole_text
+from stream_er.ingest.formats.json_lines import read_blocks
+from stream_er.ingest.formats.text import Block, whole_text
 from stream_er.ingest.names import find_field
 
 WRAPPER_DEPTH = 4
@@ -40,7 +40,15 @@ def read(file: InputFile, stream: BinaryIO) -> Iterator[Chunk]:
         yield from file.read_as("jsonl", io.BytesIO(data))  # which many tools save as .json
         return
     records = top if isinstance(top, list) else _records_in(file, top) or [Raw(data)]
-    yield from chunks_of(parse_record(n, bytes(raw)) for n, raw in enumerate(records, 1))
+    yield from read_blocks(file, _as_lines(records))
+
+
+def _as_lines(records: list[Raw]) -> Iterator[Block]:
+    """In valid JSON, a line end can only be white space."""
+    for start in range(0, len(records), RECORDS_PER_CHUNK):
+        run = records[start : start + RECORDS_PER_CHUNK]
+        lines = [bytes(raw).replace(b"\n", b" ") for raw in run]
+        yield Block(start + 1, b"\n".join([*lines, b""]).decode())
 
 
 def _where(data: bytes, message: str) -> str:

@@ -1,6 +1,6 @@
 """JSON Lines: one object, or one Debezium change event, on each line."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import BinaryIO
 
 import pyarrow as pa
@@ -16,13 +16,17 @@ from stream_er.ingest.objects import flatten, parse_json, unwrap
 
 
 def read(file: InputFile, stream: BinaryIO) -> Iterator[Chunk]:
+    return read_blocks(file, line_blocks(file, stream))
+
+
+def read_blocks(file: InputFile, blocks: Iterable[Block]) -> Iterator[Chunk]:
     names: dict[str, None] = {}
-    for block in line_blocks(file, stream):
+    for block in blocks:
         chunk = _flat_block(block, names)
         yield gather(_parse_block(file, block), names) if chunk is None else chunk
 
 
-def parse_record(place: int, data: bytes) -> Parsed:
+def _parse_record(place: int, data: bytes) -> Parsed:
     try:
         if len(data) > limits.MAX_RECORD_BYTES:
             raise InputError(limits.TOO_LARGE)
@@ -65,6 +69,6 @@ def _parse_block(file: InputFile, block: Block) -> Iterator[Parsed]:
         # A null follows each Debezium delete, and says nothing more.
         if line and not line.isspace() and line != "null":
             try:
-                yield parse_record(place, line.encode())
+                yield _parse_record(place, line.encode())
             except UnicodeEncodeError:
                 yield Parsed(place, InputError(file.wrong_encoding))

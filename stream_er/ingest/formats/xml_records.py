@@ -4,6 +4,7 @@ import codecs
 import io
 from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import chain
 from typing import BinaryIO
 
@@ -39,6 +40,7 @@ def _in_utf8(file: InputFile, blocks: Iterator[bytes]) -> Iterator[bytes]:
     return map(str.encode, codecs.iterdecode(blocks, file.encoding))
 
 
+@lru_cache(maxsize=4096)
 def _local(name: str) -> str:
     return name.rpartition(" ")[2]
 
