@@ -1,6 +1,6 @@
 """The shapes of the API's answers, for its OpenAPI description."""
 
-from typing import Any, Literal, NotRequired, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 from stream_er.records import Fields, Value
 
@@ -44,7 +44,7 @@ class Members(TypedDict):
     records: list[ShownRecord]
 
 
-Span = TypedDict("Span", {"value": Value, "from": float | None, "to": float | None, "records": Any})
+Span = TypedDict("Span", {"value": Value, "from": float | None, "to": float | None, "records": int})
 
 
 class Timeline(TypedDict):
