@@ -99,6 +99,8 @@ class Resolver:
             engine.catalog.due
             and self._reviser.follow_schema(np.concatenate([edited[:0], *examples]))
         ):
+            if len(engine.held.plan.steps) < len(engine.catalog.sources):  # one with no fields
+                engine.held.plan.update(engine.catalog.sources)
             for block in written:
                 engine.encode(block.block)
             engine.held.add_to_index(edited, engine.records.count)

@@ -74,6 +74,15 @@ def copy_email(data: Array, start: int, end: int, text: Array, at: int) -> int:
 
 
 @inner
+def _is_group(data: Array, start: int, end: int) -> bool:
+    """Whether exactly three digits follow, as after the space in 2 046."""
+    i = start
+    while i < end and _is_digit(data[i]):
+        i += 1
+    return i - start == 3
+
+
+@inner
 def copy_number(data: Array, start: int, end: int, text: Array, at: int, style: int) -> int:
     """The first number, without grouping marks and needless zeros."""
     point, grouping = (44, 46) if style == DECIMAL_COMMA else (46, 44)
@@ -88,7 +97,7 @@ def copy_number(data: Array, start: int, end: int, text: Array, at: int, style: 
             fraction |= data[i] == point
             text[stop] = 46 if data[i] == point else data[i]
             stop += 1
-        elif data[i] != grouping:
+        elif data[i] != grouping and not (data[i] == 32 and _is_group(data, i + 1, end)):
             break
         i += 1
     while fraction and text[stop - 1] <= 48:

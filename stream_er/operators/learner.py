@@ -18,7 +18,7 @@ from stream_er.state.store import Store
 
 FTRL_KEY = b"operators/ftrl"
 COHESION = (0.25, -8.0, 2.0, 2.0)
-CIRCUMSTANCE = 0.25
+CIRCUMSTANCE = 0.1
 
 
 class Learned(msgspec.Struct):

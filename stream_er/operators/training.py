@@ -153,8 +153,9 @@ def _solitude(engine: Engine, made: TrainingSet) -> float:
         np.maximum(rivals.vectors[:, [LOCATION, TELEPHONE]], 0).sum(axis=1) > model.unique_nats
     )
     named_apart = rivals.evidence[:, GIVEN] < 0
-    same_birth = (rivals.evidence[:, model.channels == BIRTH] > 0).any(axis=1)
-    housemates = made.share[at_home & named_apart & ~same_birth].sum()
+    births = rivals.evidence[:, model.channels == BIRTH]
+    born_apart = (births < 0).any(axis=1) | np.isnan(births).all()
+    housemates = made.share[at_home & named_apart & born_apart].sum()
     rarer = math.log((len(made.matches.a) + 1) / (housemates + 1) / 50)
     # Only data in which a duplicate's given name does get replaced can pass a twin off as one.
     noise = engine.learner.ftrl.weights[GIVEN * FEATURES + DIFFERENT]

@@ -27,6 +27,7 @@ from stream_er.sampler.score import (
 from stream_er.sampler.scorer import COMPRESS, EARLY_STOP, MAX_NODES, SAVED, Scorer, scored
 
 _LEAST_DRAWS = 4
+_BETTER_LINK_NATS = 4.0  # what a member that was not drawn may add to the link
 _UNSEEN_NATS = 6.0  # the spread allowed for members unlike any that were drawn
 
 
@@ -138,5 +139,8 @@ def fit(
 def _is_settled(gain: float, scatter: float, seen: int, size: int, stopping: Stopping) -> bool:
     if stopping.proportion > 0:
         return seen >= stopping.proportion * size
+    unseen = 1 - seen / size
     variance = (max(scatter, 0.0) + _UNSEEN_NATS**2) / (seen - 1)
-    return abs(gain) > stopping.z * math.sqrt(variance / seen * (1 - seen / size))
+    # The test is made after every draw, so its bound widens as the law of the iterated log says.
+    error = math.sqrt((stopping.z**2 + 2 * math.log(math.log(seen))) * variance / seen * unseen)
+    return gain > error or gain < -error - _BETTER_LINK_NATS * unseen

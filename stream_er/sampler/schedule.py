@@ -126,6 +126,16 @@ class Sampler:
         self._survey(held, model, numbers, effort, out)
         return out
 
+    def outlooks(self, held: WorkingSet, model: Model, numbers: Array) -> Survey:
+        """How each record stands with its own entity and with its candidates'. Moves nothing."""
+        self._begin_epoch()
+        return self._outlooks(held, model, numbers, False)
+
+    def _outlooks(self, held: WorkingSet, model: Model, numbers: Array, new: bool) -> Survey:
+        out = new_survey(len(numbers), SHORTLIST, PLAUSIBLE_NATS, True)
+        self._survey(held, model, numbers, self._effort(held, new), out)
+        return out
+
     def _effort(self, held: WorkingSet, new: bool) -> Effort:
         return effort_for(self.entities, held.size, self._settings.index.candidates, new)
 
@@ -176,9 +186,7 @@ class Sampler:
                 if settings.optimizer.plan == "baseline":
                     self._propose_uniformly(held, model, chunk, schedule)
                     continue
-                out = new_survey(len(chunk), SHORTLIST, PLAUSIBLE_NATS, True)
-                effort = self._effort(held, new)
-                self._survey(held, model, chunk, effort, out)
+                out = self._outlooks(held, model, chunk, new)
                 for row in np.flatnonzero(nodes["flags"][chunk] & JUDGED).tolist():
                     found = [*partners(int(chunk[row])), *out.records[row].tolist()]
                     out.records[row], out.outlooks["known"][row] = found[:SHORTLIST], False

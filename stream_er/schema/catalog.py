@@ -16,6 +16,7 @@ from stream_er.schema.kinds import (
     has_decimal_comma,
     infer_kind,
     is_anonymous,
+    is_called_name,
     shows_day_first,
     texts,
 )
@@ -192,8 +193,13 @@ class Catalog:
 
 
 def _name_something(source: Source, shown: Mapping[str, list[str]]) -> None:
-    """Where no field could tell who a record is, the category with the most values does."""
+    """Find the field that tells who a record is, where its values alone did not show it."""
     kinds = {field.kind for field in source.fields if shown[field.name]}
+    if kinds & {"birth-date", "gender"} and not kinds & {"person", "given", "family"}:
+        for field in source.fields:  # no list of given names covers every language
+            if field.kind in ("text", "category") and is_called_name(field.name):
+                field.kind = "person"
+                return
     if "category" in kinds and kinds <= {"category", "gender", "number", "date", "ignore"}:
         categories = [field for field in source.fields if field.kind == "category"]
         max(categories, key=lambda field: len({*shown[field.name]})).kind = "text"

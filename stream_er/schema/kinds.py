@@ -16,7 +16,9 @@ _EMAIL = re.compile(r".*\S@\S+\.\w+>?")
 _PHONE = re.compile(r"(\+\d[\d ().-]{8,}|\(\d{2,5}\)[\d .-]{6,}|\d{3}[ .-]\d{3}[ .-]\d{4})")
 _NUMERIC_DATE = re.compile(r"(\d{1,4})[-/.](\d{1,2})[-/.](\d{1,4})([T ]\d\d?:.*)?")
 _COMPACT_DATE = re.compile(r"(1[5-9]|20)\d\d(0\d|1[0-2])[0-3]\d")
-_NUMBER = re.compile(r"[^\w\s]{0,2} ?-?\d[\d,.]*( ?[^\w\s]|( ?[A-Za-z]{3}))?\W?")
+_NUMBER = re.compile(
+    r"[^\w\s]{0,2} ?-?(\d{1,3}(\s\d{3})+[,.]\d+|\d[\d,.]*)( ?[^\w\s]|( ?[A-Za-z]{3}))?\W?"
+)
 _INTEGER = re.compile(r"\d{1,18}")
 _POSTCODE = re.compile(r"(?i)[a-z]{1,2}\d[a-z\d]? \d[a-z]{2}|[a-z]\d[a-z] \d[a-z]\d|\d{5}-\d{4}")
 _CODE = re.compile(r"(?=.*\d)[\w./#-]{5,}|\d[\d -]{5,}")
@@ -45,6 +47,10 @@ def _hints(field: str) -> list[str]:
     generic = len(steps) > 1 and steps[-1].lower() in ("name", "value", "label", "number")
     words = _HEADER_WORD.findall(" ".join(steps[-2 if generic else -1 :]))
     return [_suggestions().get(word.lower(), "") for word in words]
+
+
+def is_called_name(field: str) -> bool:
+    return {*_hints(field)} - {"qualifier"} == {"person"}
 
 
 def texts(values: Sequence[Value]) -> list[str]:
