@@ -165,10 +165,11 @@ def timeline(engine: Engine, slot: int) -> dict[str, list[dict[str, Any]]]:
     times = engine.records.times[seen.numbers].tolist()
     values: dict[str, list[tuple[float, Value]]] = {}
     for member, label, start, end in seen.found.tolist():
-        values.setdefault(survivor.labels[label], []).append(
-            (times[member], seen.value(start, end))
-        )
-    return {label: spans(each) for label, each in values.items()}
+        sighting = times[member], seen.value(start, end)
+        values.setdefault(survivor.labels[label], []).append(sighting)
+    fields = (field for source in engine.catalog.sources for field in source.fields)
+    compared = {field.label for field in fields if field.kind != "ignore"}
+    return {label: spans(each) for label, each in values.items() if label in compared}
 
 
 def entity_events(engine: Engine, outcome: Outcome) -> Iterator[tuple[str, Entity | None]]:

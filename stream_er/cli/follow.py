@@ -15,7 +15,9 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument(
-    "what", type=click.Choice(["entities", "assignments", "dead-letters"]), default="entities"
+    "what",
+    type=click.Choice(["entities", "assignments", "citations", "dead-letters"]),
+    default="entities",
 )
 @brokers_option
 @name_option

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from stream_er.cli.kafka_options import brokers_option, name_option
-from stream_er.cli.options import settings_options
+from stream_er.cli.options import READABLE_FILE, settings_options
 from stream_er.worker.options import MAX_SHARDS, WorkerOptions
 
 if TYPE_CHECKING:
@@ -28,6 +28,12 @@ if TYPE_CHECKING:
     multiple=True,
     metavar="NAME",
     help="A topic of documents, whose mentions are resolved. Repeatable.",
+)
+@click.option(
+    "--spacy-model", metavar="NAME", help="Find mentions with this spaCy package or folder."
+)
+@click.option(
+    "--watch", type=READABLE_FILE, help="A watch list, whose citations go to PREFIX.citations."
 )
 @click.option(
     "--state",

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from stream_er.config import Settings
+from stream_er.documents.watchlist import read_watch_list
 from stream_er.metrics import EngineMetrics
 from stream_er.state.store import Store
 from stream_er.worker.cluster import Partition
@@ -20,7 +21,8 @@ ROUTER = "router"
 
 
 class Stage(Protocol):
-    batch_messages: int
+    @property
+    def batch_messages(self) -> int: ...
 
     @property
     def unsettled(self) -> bool:
@@ -50,6 +52,7 @@ def duties(
     )
     if options.documents_topics:
         everything[topics.mentions] = None
+    watch_list = options.watch and read_watch_list(options.watch)
     shards = [
         Duty(
             str(n),
@@ -57,7 +60,15 @@ def duties(
             options.shard_folder(n),
             (topics.changelog, n),
             {topics.routed: n} if options.shard_key else everything,
-            partial(Shard, n, settings=settings, options=options, topics=topics, metrics=metrics),
+            partial(
+                Shard,
+                n,
+                settings=settings,
+                options=options,
+                topics=topics,
+                metrics=metrics,
+                watch_list=watch_list,
+            ),
         )
         for n in range(options.shards)
     ]

@@ -103,7 +103,7 @@ class Inputs:
         self._consumer.close()
 
     def _fetch(self, most: int, wait: bool) -> list[Any]:
-        events = self._consumer.consume(1, _IDLE_WAIT_S if wait else 0)
+        events = self._consumer.consume(min(most, 1), _IDLE_WAIT_S if wait else 0)
         if events and most > 1:
             events += self._consumer.consume(min(most - 1, _MOST_IN_ONE_CALL), 0)
         return events

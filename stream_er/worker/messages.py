@@ -10,6 +10,7 @@ from typing import Any
 import msgspec
 
 from stream_er.config import Settings
+from stream_er.documents.watching import WATCH_SOURCE
 from stream_er.errors import InputError, StreamErError
 from stream_er.ingest.names import check_source
 from stream_er.ingest.objects import parse_json, unwrap
@@ -58,7 +59,7 @@ class MessageReader:
 
     def layout(self, source: str) -> Layout:
         if source not in self._layouts:
-            if source in self._options.documents_topics:
+            if source in self._options.documents_topics or source == WATCH_SOURCE:
                 raise InputError(f"the source {source!r} holds documents, and takes no records")
             if len(self._layouts) >= MAX_SOURCES:
                 raise InputError(f"there are {MAX_SOURCES:,} sources already, which is the limit")

@@ -13,6 +13,7 @@ import msgspec
 from confluent_kafka import KafkaException
 
 from stream_er.config import Settings
+from stream_er.documents.spacy_finder import spacy_finder
 from stream_er.errors import SettingsError
 from stream_er.metrics import EngineMetrics
 from stream_er.resolver import Resolver, warm_up
@@ -60,7 +61,8 @@ class Worker:
         metrics = WorkerMetrics(self.metrics.registry)
         metrics.memory_limit.set(resources.memory_limit_bytes(options))
         surroundings = Surroundings(options, self.topics, self.cluster, url, metrics, self.stopping)
-        self.extractor = Extractor(surroundings, settings, None)
+        finder = spacy_finder(options.spacy_model) if options.spacy_model else None
+        self.extractor = Extractor(surroundings, settings, finder)
         self._replicas = [
             Replica(duty, surroundings)
             for duty in duties(options, settings, self.topics, self.metrics)
@@ -171,6 +173,8 @@ class Worker:
 def _check_options(options: WorkerOptions, topics: Topics) -> None:
     if options.shards > 1 and not options.shard_key:
         raise SettingsError("--shards needs --shard-key, the field that says where a record goes.")
+    if (options.watch or options.spacy_model) and not options.documents_topics:
+        raise SettingsError("--watch and --spacy-model need --documents-topic.")
     if options.shard_key and options.documents_topics:
         raise SettingsError("a mention has no shard key, so documents need a worker without one.")
     for topic in options.all_topics:

@@ -7,6 +7,8 @@ import orjson
 
 from stream_er.config import Settings
 from stream_er.documents.library import Library
+from stream_er.documents.watching import Watcher
+from stream_er.documents.watchlist import WatchList
 from stream_er.metrics import EngineMetrics
 from stream_er.publishing import Changes
 from stream_er.records import Judgement, Rows
@@ -36,22 +38,30 @@ class Shard:
         options: WorkerOptions,
         topics: Topics,
         metrics: EngineMetrics,
+        watch_list: WatchList | None = None,
     ) -> None:
         self.resolver = Resolver(store, settings, shard=number, worker=True)
         self._is_routed = options.shard_key is not None
-        self.batch_messages = settings.batch_size // (
+        self._batch_messages = settings.batch_size // (
             block_rows(settings) if self._is_routed else 1
         )
         self._topics = topics
         self._to_router = (topics.routed, options.shards)
         self._reader = MessageReader(store, settings, topics, options)
         self._library = Library(self.resolver) if options.documents_topics else None
+        self._watcher = watch_list and Watcher(self.resolver, watch_list)
+        self._targets_due = bool(watch_list)
         self._metrics = metrics
         self._staged: Changes | None = None
 
     @property
+    def batch_messages(self) -> int:
+        # The targets go first and alone, so that their names are known in the first document.
+        return 0 if self._targets_due else self._batch_messages
+
+    @property
     def unsettled(self) -> bool:
-        return bool(self.resolver.unsettled)
+        return self._targets_due or self.resolver.unsettled
 
     def process(self, messages: Sequence[Any], compacted: Collection[str]) -> Output:
         output = Output()
@@ -59,14 +69,22 @@ class Shard:
             blocks, judgements = self._read_routed(messages, output)
         else:
             blocks, judgements = self._read_direct(messages, compacted, output)
-        changes = self._staged = self.resolver.stage(blocks, [pair[0] for pair in judgements])
+        verdicts = [judgement for judgement, _ in judgements]
+        if self._watcher and self._targets_due:
+            blocks, verdicts = self._watcher.blocks(), self._watcher.judgements()
+            self._targets_due = False
+        changes = self._staged = self.resolver.stage(blocks, verdicts)
         if not self._is_routed:  # the router counts those
             output.unmatched_deletes += changes.counts["missing"]
         origins = dict(judgements)
         for judgement, reason in changes.refused:
-            output.dead_letters.append(DeadLetter(origins[judgement], reason, "refused"))
+            if judgement in origins:
+                output.dead_letters.append(DeadLetter(origins[judgement], reason, "refused"))
         for topic, pairs in self.publications(changes):
             output.messages.append(((topic, BY_KEY), pairs))
+        if self._watcher:
+            citations = _fitting(self._watcher.messages(changes))
+            output.messages.append(((self._topics.citations, BY_KEY), citations))
         return output
 
     def commit(self) -> None:
@@ -76,12 +94,8 @@ class Shard:
         self._staged = None
 
     def publications(self, changes: Changes) -> list[tuple[str, list[Pair]]]:
-        entities = [
-            (key, _abridged(value) if value and len(value) > MAX_MESSAGE_BYTES else value)
-            for key, value in self.resolver.entity_messages(changes)
-        ]
         return [
-            (self._topics.entities, entities),
+            (self._topics.entities, _fitting(self.resolver.entity_messages(changes))),
             (self._topics.assignments, self.resolver.assignment_messages(changes)),
         ]
 
@@ -115,10 +129,21 @@ class Shard:
         return blocks, judgements
 
 
+def _fitting(pairs: list[Pair]) -> list[Pair]:
+    """An entity or a citation that no topic would take must not stop the stream."""
+    return [
+        (pair[0], _abridged(value))
+        if (value := pair[1]) and len(value) > MAX_MESSAGE_BYTES
+        else pair
+        for pair in pairs
+    ]
+
+
 def _abridged(value: bytes) -> bytes:
-    """An entity that no topic would take must not stop the stream. The HTTP API has all of it."""
-    entity = {**orjson.loads(value), "fields": {}, "abridged": True}
-    for name in ("members", "merged_from"):
-        if name in entity and len(orjson.dumps(entity)) > MAX_MESSAGE_BYTES:
-            entity[name] = entity[name][:100]
-    return orjson.dumps(entity)
+    whole = {**orjson.loads(value), "abridged": True}
+    if "fields" in whole:
+        whole["fields"] = {}
+    for name in ("members", "merged_from", "mentions", "slots"):
+        if name in whole and len(orjson.dumps(whole)) > MAX_MESSAGE_BYTES:
+            whole[name] = whole[name][:100]
+    return orjson.dumps(whole)

@@ -1,6 +1,8 @@
 """Documents from a topic. The workers are processes, since the agent needs the application."""
 
 import json
+from itertools import pairwise
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -12,6 +14,7 @@ from stream_er.errors import SettingsError
 from stream_er.worker.reading import read_all
 from stream_er.worker.redrive import Outcome, redrive
 
+EXAMPLES = Path(__file__).parents[2] / "examples"
 ENGINE = "Ada Lovelace wrote the first program for the engine that Charles Babbage designed."
 NOTES = "The notes of Ada Lovelace describe a program for the engine."
 
@@ -35,6 +38,7 @@ def test_documents_are_resolved_replaced_deleted_and_set_aside(stream, news, spa
     worker = spawn()
     found = mentions(stream)
     assert found.keys() == {"a#0-12", "a#57-72", "b#13-25"}
+    assert found["a#0-12"] == found["b#13-25"] != found["a#57-72"]
     letters = stream.dead_letters()
     assert [(x["topic"], x["key"]) for x in letters] == [(news, k) for k in (b"kc", b"kd", None)]
     assert "outside the text" in letters[0]["reason"]
@@ -80,6 +84,28 @@ def test_workers_share_the_documents_and_a_repeat_changes_nothing(stream, news, 
     after = stream.history(stream.topics.assignments)
     assert after[f"{news}/d0#0-12"] == before[f"{news}/d0#0-12"]
     assert len(stream.dead_letters()) == len(sent)
+
+
+def test_citations_are_published_once_and_withdrawn(stream, news, spawn):
+    def citations():
+        stream.wait_until_resolved()
+        return stream.history(stream.topics.citations)
+
+    articles = map(json.loads, (EXAMPLES / "articles.jsonl").read_text().splitlines())
+    stream.send(news, [(article["id"], article) for article in articles])
+    watch = f"--watch={EXAMPLES / 'watch.toml'}"
+    worker = spawn("a", watch)
+    first = f"tarrow/{news}/a1"
+    cited = citations()[first]
+    assert "Imogen Tarrow" in cited[-1]["passage"]
+    assert f"tarrow/{news}/a4" not in citations()
+    assert worker.stop() == 0
+
+    spawn("b", watch).wait_until_ready()
+    stream.send(news, [("a1", None)])
+    values = citations()[first]
+    assert values[-1] is None
+    assert all(a != b for a, b in pairwise(values))
 
 
 def test_send_keeps_all_of_a_document(stream, news, tmp_path):

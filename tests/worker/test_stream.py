@@ -123,6 +123,17 @@ def test_bad_messages_are_set_aside_and_block_nothing(stream, start):
     assert "larger than the limit" in ours[-1]["reason"]
 
 
+def test_an_entity_too_large_for_a_message_is_abridged(stream, people, start):
+    start().ready()
+    stream.send(people, [(n, {"id": n, f"note{n}": n * 600_000, **ADA}) for n in "12"])
+    stream.send(
+        stream.topics.feedback, [(None, {"a": f"{people}/1", "b": f"{people}/2", "same": True})]
+    )
+    stream.wait_until_resolved()
+    entity = stream.history(stream.topics.entities)[stream.assignments()[f"{people}/1"]][-1]
+    assert (entity["size"], entity["fields"], entity["abridged"]) == (2, {}, True)
+
+
 def test_a_judgement_waits_for_the_records_sent_before_it(stream, people, start):
     start().ready().stop()
     stream.send(people, make_changes(300, seed=2, churn=0).messages)
