@@ -6,6 +6,7 @@ The broker runs on this machine. The file's last records are held back for the l
 """
 
 import argparse
+import sys
 import tempfile
 import threading
 import time
@@ -75,8 +76,11 @@ def latency(stream: Stream, topic: str, messages: Sequence[Message]) -> None:
         seconds += [now - sent_at.pop(m.key()) for m in batch if m.key() in sent_at]
         if len(seconds) == len(messages):
             break
-    p50, p99 = np.percentile(seconds, [50, 99]) * 1000
-    print(f"Latency at {LATENCY_RATE:,} records a second: p50 {p50:.0f} ms, p99 {p99:.0f} ms.")
+    p50, p99, worst = np.percentile(seconds, [50, 99, 100]) * 1000
+    print(
+        f"Latency at {LATENCY_RATE:,} records a second: "
+        f"p50 {p50:.0f} ms, p99 {p99:.0f} ms, at most {worst:.0f} ms."
+    )
 
 
 def recovery(first: WorkerProcess, add_worker: Callable[[str], WorkerProcess]) -> None:
@@ -96,6 +100,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("file", type=Path)
     parser.add_argument("--truth", type=Path)
+    sys.stdout.reconfigure(line_buffering=True)
     options, worker_arguments = parser.parse_known_args()
     topic = source_of(options.file)
     file = InputFile(options.file, topic)

@@ -1,6 +1,5 @@
 """One worker: its replicas' threads and its place in the election."""
 
-import gc
 import hashlib
 import logging
 import socket
@@ -75,7 +74,7 @@ class Worker:
             return
         self._waiting_for = "the kernels are loading"
         warm_up()
-        gc.freeze()  # or each full collection walks numba's objects, in the middle of a batch
+        resources.calm_the_collector()
         self._waiting_for = "the state is being restored"
         threads = [threading.Thread(target=self.guard, args=[r.run]) for r in self._replicas]
         for thread in threads:

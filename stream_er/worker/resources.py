@@ -1,5 +1,6 @@
 """Disk and memory: the worker stops consuming before either runs out."""
 
+import gc
 import shutil
 from contextlib import suppress
 from pathlib import Path
@@ -31,6 +32,12 @@ def memory_limit_bytes(options: WorkerOptions) -> int:
         with suppress(OSError, ValueError):  # no such file, or "max"
             limits.append(int(file.read_text()))
     return int(min(limits) * 0.9)
+
+
+def calm_the_collector() -> None:
+    """A batch makes many objects and next to no cycles, and numba's objects live for ever."""
+    gc.freeze()
+    gc.set_threshold(200_000)
 
 
 def short_of_disk(options: WorkerOptions) -> Stall | None:

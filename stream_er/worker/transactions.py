@@ -12,7 +12,7 @@ from confluent_kafka import KafkaException
 from stream_er.state.store import FORMAT_KEY
 from stream_er.worker import changelog
 from stream_er.worker.checkpoint import CHECKPOINT_KEY, Checkpoint
-from stream_er.worker.cluster import Cluster, Partition
+from stream_er.worker.cluster import REQUEST_TIMEOUT_S, Cluster, Partition
 from stream_er.worker.dead_letters import DeadLetter
 from stream_er.worker.mirror import Mirror
 
@@ -54,6 +54,8 @@ class Transactions:
                 "queue.buffering.max.kbytes": 2**31 - 1,
             }
         )
+        # With no connection yet, the client would wait up to a second to look for its coordinator.
+        self._producer.list_topics(topic, REQUEST_TIMEOUT_S)
         self._patiently(self._producer.init_transactions)
 
     def commit(self, output: Output, checkpoint: Checkpoint, write: Callable[[], None]) -> None:
