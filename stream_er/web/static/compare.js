@@ -5,12 +5,22 @@ import { keyOf, moment, text } from "./format.js";
 import { breakable, entityLink } from "./parts.js";
 
 const WORD = /([\p{L}\p{N}]+)/u;
-const PASSAGE_FIELDS = ["before", "mention", "after"];
+const PASSAGE_FIELDS = ["before", "mention", "after", "topic"];
+const CONTEXT_FIELDS = ["before", "after", "topic", "others"];
 
 export const isMention = ({ fields }) => "mention" in fields && ("before" in fields || "after" in fields);
 
-export function passage({ fields }) {
-  return html("q.passage", text(fields.before), " ", html("b", text(fields.mention)), " ", text(fields.after));
+/** The mention between so many words on each side. */
+export function passage({ fields }, reach = 25) {
+  const [before, after] = [fields.before, fields.after].map((side) => text(side).trim().split(/\s+/));
+  const gap = /^[.,;:!?)’']/.test(after[0]) ? "" : " ";
+  return html("q.passage", before.slice(-reach).join(" "), " ", html("b", text(fields.mention)), gap, after.slice(0, reach).join(" "));
+}
+
+/** What surrounds one mention says nothing of the entity, though it is stored as fields. */
+export function withoutContext(byField) {
+  const isOfMentions = isMention({ fields: byField });
+  return Object.fromEntries(Object.entries(byField).filter(([name]) => !(isOfMentions && CONTEXT_FIELDS.includes(name))));
 }
 
 /** A record's values by label, so that sources with other field names line up. */
@@ -46,7 +56,7 @@ export function twoRecords(a, b) {
   const values = [byLabel(a), byLabel(b)];
   const row = (label, cell) => html("tr", html("th", { scope: "row" }, breakable(label)), [a, b].map((record, k) => html("td", cell(record, k))));
   return html("table.two",
-    html("thead", html("tr", html("td"), [a, b].map((record) => html("th.key", keyOf(record))))),
+    html("thead", html("tr", html("td"), [a, b].map((record) => html("th.key", breakable(keyOf(record)))))),
     html("tbody",
       [a, b].some(isMention) && row("passage", (record) => isMention(record) && passage(record)),
       labelsOf(values).map((label) => row(label, (_, k) => marked(values[k].get(label), values[1 - k].get(label)))),

@@ -1,6 +1,7 @@
 // One entity: its golden record, its members, its history and its links.
 
 import { get, isLive } from "./api.js";
+import { withoutContext } from "./compare.js";
 import { fill, html } from "./dom.js";
 import { count, counted, keyOf, text } from "./format.js";
 import { graph } from "./graph.js";
@@ -19,7 +20,7 @@ export async function entity(query) {
   const [listed, first] = formation.records.length === found.size ? [formation.records, 1] : [page.records, offset + 1];
   const numbers = new Map(listed.map((record, k) => [keyOf(record), first + k]));
   const name = (key) => html("span.key", numbers.has(key) && html("span.badge", numbers.get(key)), key);
-  const drawn = timeline(history.timeline);
+  const drawn = timeline(withoutContext(history.timeline));
   return [
     html("h1", found.title || `Entity ${found.id}`),
     html("p.summary", `Entity ${found.id} · ${counted(found.size, "record")} · version ${found.version}`,
@@ -36,7 +37,7 @@ export async function entity(query) {
 }
 
 function golden({ fields, sources }, name) {
-  return html("dl.golden", Object.entries(fields).map(([label, value]) => [
+  return html("dl.golden", Object.entries(withoutContext(fields)).map(([label, value]) => [
     html("dt", breakable(label)),
     html("dd", html("span", text(value)), html("span.origin", [...new Set([sources[label]].flat())].slice(0, 3).map(name))),
   ]));
@@ -55,9 +56,9 @@ function goldenInTime(found, name) {
 
 function steps({ size, records, steps }, name) {
   if (!steps.length) return note("It has one record.");
-  const which = records.length < size ? `${records.length} of its ${count(size)} records` : "Each record";
+  const which = records.length < size ? `${records.length} of its ${count(size)} records, each` : "Each record,";
   return [
-    note(`${which}, with its best link to those before it. A score opens its evidence.`),
+    note(`${which} with its best link to those before it. A score opens its evidence.`),
     html(".tall", linkList(steps, name)),
   ];
 }

@@ -2,14 +2,14 @@
 
 import { has } from "./api.js";
 import { html, svg } from "./dom.js";
-import { keyOf, nats } from "./format.js";
+import { count, keyOf, nats } from "./format.js";
 import { address, entityPath, note, pairAddress } from "./parts.js";
 
 const [WIDTH, HEIGHT, MARGIN] = [440, 270, 18];
 const ROUNDS = 300;
 const WEAK_NATS = 3;
 
-export function graph({ records, links, neighbours }, numbers) {
+export function graph({ size, records, links, neighbours }, numbers) {
   const nodes = new Map([
     ...records.map((record) => [keyOf(record), { title: record.title }]),
     ...neighbours.map(({ link, title, entity }) => [link.b, { title, entity }]),
@@ -26,6 +26,7 @@ export function graph({ records, links, neighbours }, numbers) {
         svg("circle", { cx: x, cy: y, r: entity ? 6 : radius }),
         svg("text", { x, y, "font-size": radius }, numbers.get(key))))),
     note(html("i.swatch.for"), "strong link ", html("i.swatch.weak"), "weak ", html("i.swatch.apart"), "to another entity"),
+    records.length < size && note(`${records.length} of its ${count(size)} records are drawn. Those listed below have numbers.`),
   ];
 }
 

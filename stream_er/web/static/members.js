@@ -28,7 +28,7 @@ export function members(entity, records, offset, links) {
       record.possible_matches.length > 0 && html(".note", "could be ", record.possible_matches.map((id) => [entityLink(id), " "]))),
     html("td", meter(record.confidence)),
     isDated && html("td.unbroken", moment(record.time)),
-    hasMentions && html("td.long", isMention(record) && passage(record)),
+    hasMentions && html("td.longer", isMention(record) && passage(record, 9)),
     labels.map((label) => cell(values[k].get(label), golden.get(label)))));
   const headings = ["Record", "Confidence", isDated && "Seen", hasMentions && "Passage", ...labels];
   return [

@@ -52,7 +52,7 @@ function charts(summary, rate) {
       card("Entity sizes", note("Entities, by how many records each has."), bars(sizes(summary))),
       card("The optimizer's plans",
         note("How often the sampler scored an entity in each way."),
-        plans.some(([, n]) => n) ? [bars(plans), savings(work)] : note("No batch has been resolved since the start."))),
+        plans.some(([, n]) => n) ? [bars(plans), savings(work)] : note("None yet: no record has had a candidate."))),
   ];
 }
 

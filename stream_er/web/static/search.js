@@ -58,6 +58,6 @@ function matches({ matches }) {
     html("div",
       entityLink(match.entity, match.title),
       html("span.note", ` · ${counted(match.size, "record")}`),
-      html(".note.clamped", isMention(match) ? passage(match) : [...new Set(Object.values(match.fields).map(text))].join(" · "))),
+      html(".note.clamped", isMention(match) ? passage(match, 9) : [...new Set(Object.values(match.fields).map(text))].join(" · "))),
     meter(match.probability, 0))));
 }
