@@ -32,6 +32,7 @@ UNRELATED_NAMES = 0.2  # names less alike than this count against a pair
 DECISIVE = 10.0
 CLEARLY_BETTER = 0.7  # by this much, the values' evidence overrules equal names
 SLIGHTLY_BETTER = 0.03  # and by this much, equal placeholders such as `c1`
+EXAMPLES_OF_A_LABEL = 4  # or each source would cost more than the one before
 MATCHES_USED = 100
 MATCHES_FOR_HALF_TRUST = 4
 
@@ -55,13 +56,20 @@ def align(columns: Sequence[Column], matches: Sequence[Match] = ()) -> dict[tupl
     for column in columns:
         by_source[column.source].append(column)
     groups: dict[str, list[Column]] = {}
-    for new in by_source.values():
+    found: dict[tuple[str, str], str] = {}
+    first_with: dict[frozenset[tuple[str, str]], str] = {}
+    for source, new in by_source.items():
+        model = first_with.setdefault(frozenset((c.field, c.kind) for c in new), source)
+        if model != source and all(map(_is_named, new)):  # as with one file for each month
+            found |= {(source, column.field): found[model, column.field] for column in new}
+            continue
         labels = list(groups)
         chosen = _choose(new, groups, matches) if groups else [None] * len(new)
         for column, index in zip(new, chosen, strict=True):
             label = _new_label(column, groups) if index is None else labels[index]
             groups.setdefault(label, []).append(column)
-    return {(c.source, c.field): label for label, group in groups.items() for c in group}
+            found[source, column.field] = label
+    return found
 
 
 def _new_label(column: Column, taken: dict[str, list[Column]]) -> str:
@@ -75,9 +83,10 @@ def _choose(
     new: list[Column], groups: dict[str, list[Column]], matches: Sequence[Match]
 ) -> list[int | None]:
     members = list(groups.values())
+    teachers = [group[:EXAMPLES_OF_A_LABEL] for group in members]
     examples = Examples(
-        [_sample(column) for group in members for column in group],
-        np.repeat(np.arange(len(members)), [len(group) for group in members]),
+        [_sample(column) for group in teachers for column in group],
+        np.repeat(np.arange(len(teachers)), [len(group) for group in teachers]),
         list(groups),
     )
     samples = [_sample(column) for column in new]

@@ -32,6 +32,16 @@ def test_equal_names_align_however_they_are_written():
     assert labels({"Release Year": YEARS}, {"release_year": ["'95", "'04"]}) == ["Release Year"]
 
 
+def test_a_source_shaped_like_an_earlier_one_gets_its_labels():
+    shapes = {"a": ("title", "year"), "b": ("heading", "when"), "c": ("heading", "when")}
+    columns = [
+        Column(source, field, "text", values[k::3])
+        for k, (source, fields) in enumerate(shapes.items())
+        for field, values in zip(fields, (TITLES, YEARS), strict=True)
+    ]
+    assert [*align(columns).values()] == ["title", "year"] * 3
+
+
 def test_equal_placeholders_yield_to_the_values():
     assert labels({"c1": TITLES, "c2": YEARS}, {"c1": YEARS, "c2": TITLES}) == ["c2", "c1"]
 
