@@ -22,6 +22,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 _PACKAGE = Path(__file__).parent
 _IMPORT = re.compile(r"^from (stream_er[\w.]*) import", re.MULTILINE)
+_INNER = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _cache_folders: list[Path] = []
 
 
@@ -41,8 +42,12 @@ def kernel(function: Function) -> Function:
 
 def inner(function: Function) -> Function:
     """A step of a kernel. It may not allocate, which spares it all reference counting."""
-    options = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-    return cast(Function, register_jitable(**options)(function))
+    return cast(Function, register_jitable(**_INNER)(function))
+
+
+def inlined(function: Function) -> Function:
+    """A step so short or so frequent that passing it its arrays would cost as much as its work."""
+    return cast(Function, register_jitable(forceinline=True, **_INNER)(function))
 
 
 def compiled() -> bool:

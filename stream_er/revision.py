@@ -86,13 +86,13 @@ class Reviser:
     def is_due(self, changes: int) -> bool:
         """Note a batch's changes, and say whether a revision is to follow."""
         self._progress.changes += changes
-        share = 0.25 if self._progress.size < SMALL_STATE else 0.6
+        share = 0.25 if self._progress.size < SMALL_STATE else 1.0
         return self._progress.changes > share * self._progress.size
 
     @property
     def is_behind(self) -> bool:
         """Whether a revision at the end of a stream would be worth its cost."""
-        share = 0.0 if self._progress.size < SMALL_STATE else 0.3
+        share = 0.0 if self._progress.size < SMALL_STATE else 0.6
         return self._progress.changes > share * self._progress.size
 
     @property

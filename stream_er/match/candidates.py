@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_er.kernels import Array, inner, prefetch
+from stream_er.kernels import Array, inlined, inner, prefetch
 from stream_er.match.index import MAX_KEYS, Index, record_keys
 from stream_er.match.keytable import probe
 from stream_er.match.layout import AS_LONG_TEXT, REPEAT, Corpus
@@ -51,7 +51,7 @@ def effort_for(entities: int, records: int, candidates: int, earlier_only: bool)
     )
 
 
-@inner
+@inlined
 def _open_lists(corpus: Corpus, index: Index, number: int, effort: Effort, ballot: Ballot) -> int:
     """Sort the record's usable keys, rarest first, each with the posting to start from."""
     record, lists = corpus.records[number], 0
@@ -79,7 +79,7 @@ def _open_lists(corpus: Corpus, index: Index, number: int, effort: Effort, ballo
     return lists
 
 
-@inner
+@inlined
 def _vote(index: Index, number: int, lists: int, effort: Effort, ballot: Ballot) -> int:
     """Read the lists side by side, so that their cache misses overlap."""
     found = read = 0
@@ -109,7 +109,7 @@ def _vote(index: Index, number: int, lists: int, effort: Effort, ballot: Ballot)
     return found
 
 
-@inner
+@inlined
 def find_candidates(
     corpus: Corpus, index: Index, nodes: Array, number: int, effort: Effort, ballot: Ballot
 ) -> int:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_er.kernels import Array, inner
+from stream_er.kernels import Array, inlined, inner
 from stream_er.match.compare_address import compare_addresses
 from stream_er.match.compare_mentions import compare_mention
 from stream_er.match.compare_names import compare_name_part
@@ -47,7 +47,7 @@ def new_comparison() -> Comparison:
     )
 
 
-@inner
+@inlined
 def compare(corpus: Corpus, one: int, other: int, out: Comparison, unique_nats: float) -> int:
     """Compare two records, and return the number of attributes listed in `out`.
 

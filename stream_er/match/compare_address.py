@@ -1,6 +1,8 @@
 """Addresses, whether written in one line or in parts."""
 
-from stream_er.kernels import Array, Row, inner
+import numpy as np
+
+from stream_er.kernels import Array, Row, inlined, inner
 from stream_er.match.compare_values import Spans
 from stream_er.match.distance import token_distance, word_likeness
 from stream_er.match.layout import (
@@ -29,10 +31,10 @@ def _one_way(corpus: Corpus, a: Row, b: Row, spans: Spans) -> tuple[float, float
     number = -1.0
     for i in range(spans[0], spans[1]):
         x = tokens[i]
-        credit = shared = 0.0
-        for j in range(spans[2], spans[3]):
-            if x.hash == tokens[j].hash:
-                credit, shared = 1.0, min(x.weight, tokens[j].weight) / NATS
+        equal = 0
+        for j in range(np.uint64(spans[2]), np.uint64(spans[3])):
+            equal = max(equal, (x.hash == tokens[j].hash) * tokens[j].weight)
+        credit, shared = 1.0 if equal else 0.0, min(x.weight, equal) / NATS
         if credit == 0 and x.length >= 3:
             for j in range(spans[2], spans[3]):
                 y = tokens[j]
@@ -67,12 +69,17 @@ def _missed(one_way: float, other_way: float) -> float:
     return 1 - max(one_way, other_way) if min(one_way, other_way) >= 0 else 0.0
 
 
-@inner
+@inlined
 def compare_addresses(
     corpus: Corpus, a: Row, b: Row, spans: Spans, features: Array, ceiling: float
 ) -> bool:
-    there = _one_way(corpus, a, b, spans)
-    back = _one_way(corpus, b, a, (spans[2], spans[3], spans[0], spans[1]))
+    there = back = _one_way(corpus, a, b, spans)
+    equal = spans[1] - spans[0] == spans[3] - spans[2]
+    for i in range(spans[1] - spans[0] if equal else 0):
+        x, y = corpus.tokens[spans[0] + i], corpus.tokens[spans[2] + i]
+        equal &= (x.hash == y.hash) & (x.flags == y.flags)
+    if not equal:
+        back = _one_way(corpus, b, a, (spans[2], spans[3], spans[0], spans[1]))
     street, locality = _missed(there[1], back[1]), _missed(there[3], back[3])
     features[ADDRESS, SHARED] = min(there[0], back[0], ceiling)
     features[ADDRESS, DIFFERENT] = max(street, locality) if street else locality / 2

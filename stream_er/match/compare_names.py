@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from stream_er.kernels import Array, Row, inner
+from stream_er.kernels import Array, Row, inlined, inner
 from stream_er.match.distance import is_prefix, token_distance
 from stream_er.match.layout import (
     ATTESTED,
@@ -25,7 +25,7 @@ _INITIAL_NATS = 2.5
 _NICKNAME_NATS = 1.5  # how much likelier a chance nickname is than the name itself
 
 
-@inner
+@inlined
 def _likeness(corpus: Corpus, x: Row, a: Row, y: Row, b: Row) -> tuple[int, float]:
     """The level at which two words of names agree, and the information that they share."""
     shared = min(x.weight, y.weight) / NATS
@@ -70,7 +70,7 @@ def _best(corpus: Corpus, a: Row, a_parts: int, b: Row, b_parts: int) -> tuple[i
     return level, shared
 
 
-@inner
+@inlined
 def compare_name_part(corpus: Corpus, a: Row, b: Row, part: int, features: Array) -> bool:
     own = 1 << part
     level, shared = _best(corpus, a, own, b, own)

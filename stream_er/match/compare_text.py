@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_er.kernels import Array, Row, inner
+from stream_er.kernels import Array, Row, inlined, inner
 from stream_er.match.compare_values import Spans
 from stream_er.match.distance import few_differ, same_bytes, word_likeness
 from stream_er.match.layout import (
@@ -61,7 +61,7 @@ def next_trigram(symbols: int, byte: int) -> tuple[int, int]:
     return symbols, (symbols >> 16) * 37 * 37 + (symbols >> 8 & 255) * 37 + (symbols & 255)
 
 
-@inner
+@inlined
 def _credit_equal(corpus: Corpus, a: Row, b: Row, scratch: TextScratch) -> None:
     tokens, credit, seen = corpus.tokens, scratch.credit, scratch.seen
     scratch.clock[0] += 1
@@ -143,7 +143,7 @@ def _acronym_end(corpus: Corpus, start: int, length: int, b: Row, first: int, la
     return 0
 
 
-@inner
+@inlined
 def credit_words(corpus: Corpus, a: Row, b: Row, scratch: TextScratch) -> None:
     _credit_equal(corpus, a, b, scratch)
     for side in range(2):
@@ -166,7 +166,7 @@ def _found(
     return found / max(total, 1e-6), fresh, missed_code
 
 
-@inner
+@inlined
 def compare_texts(
     corpus: Corpus, a: Row, b: Row, spans: Spans, features: Array, credit: Array
 ) -> bool:
@@ -180,7 +180,7 @@ def compare_texts(
     return True
 
 
-@inner
+@inlined
 def _trigram_cosine(corpus: Corpus, a: Row, b: Row, scratch: TextScratch) -> float:
     marks, weights = scratch.trigram_marks, corpus.trigram_weights
     if scratch.clock[1] > 250:  # a mark is one byte, so that the table stays in the cache
@@ -225,7 +225,7 @@ def _word_shares(corpus: Corpus, record: Row, credit: Array, side: int) -> tuple
     return short_found / max(short, 1e-6), every_found / max(every, 1e-6), code, missed_code
 
 
-@inner
+@inlined
 def compare_whole(
     corpus: Corpus, a: Row, b: Row, features: Array, scratch: TextScratch, ceiling: float
 ) -> float:

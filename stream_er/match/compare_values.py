@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from stream_er.kernels import Array, Row, inner
+from stream_er.kernels import Array, Row, inlined, inner
 from stream_er.match.distance import FAR, is_prefix, same_bytes, token_distance
 from stream_er.match.layout import (
     AS_CATEGORY,
@@ -97,7 +97,7 @@ def _is_digit_led(text: Array, token: Row, record: Row) -> bool:
     return text[record.text + token.start] <= 57
 
 
-@inner
+@inlined
 def compare_values(corpus: Corpus, a: Row, b: Row, spans: Spans, features: Array) -> bool:
     """The best agreement between any value of one record and any of the other."""
     tokens, text = corpus.tokens, corpus.text

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from stream_er.kernels import Array, Row, inner
+from stream_er.kernels import Array, Row, inlined, inner
 
 FAR = 3  # any edit distance above 2
 
 
-@inner
+@inlined
 def _within_one(text: Array, a: int, a_end: int, b: int, b_end: int) -> bool:
     while a < a_end and b < b_end and text[a] == text[b]:
         a, b = a + 1, b + 1
@@ -45,9 +45,10 @@ def few_differ(letters: int, others: int) -> bool:
     return differing == 0
 
 
-@inner
+@inlined
 def token_distance(text: Array, x: Row, x_text: int, y: Row, y_text: int) -> int:
-    if not few_differ(np.int64(x.letters), np.int64(y.letters)):
+    close = abs(np.int64(x.length) - np.int64(y.length)) <= 2
+    if not close & few_differ(np.int64(x.letters), np.int64(y.letters)):
         return FAR
     a, b = x_text + x.start, y_text + y.start
     return edit_distance(text, a, a + x.length, b, b + y.length)
@@ -67,7 +68,7 @@ def is_prefix(text: Array, x: Row, x_text: int, y: Row, y_text: int) -> bool:
     return same_bytes(text, x_text + x.start, y_text + y.start, np.int64(min(x.length, y.length)))
 
 
-@inner
+@inlined
 def word_likeness(text: Array, x: Row, x_text: int, y: Row, y_text: int) -> float:
     """From 1 for equal words down to 0, through slips and abbreviations."""
     if x.hash == y.hash:

@@ -10,8 +10,9 @@ from stream_er.sampler.survey import Survey
 
 NEARLY_FREE_NATS = 3.0
 _LEAST_MATCHES = 20
-MOST_NATS = 12.0
-GAIN = 2.0
+_MOST_NATS = 25.0
+# Names and dates give sound odds. Text overstates them for two variants from one author or maker.
+_NAMED_GAIN, _TEXT_GAIN = 1.0, 5.0
 
 
 def learn_tolls(engine: Engine, sample: Array, near: Survey) -> Array:
@@ -30,10 +31,12 @@ def learn_tolls(engine: Engine, sample: Array, near: Survey) -> Array:
     for source in np.flatnonzero(np.bincount(own[best_outside > 0]) >= _LEAST_MATCHES).tolist():
         here, toll = own == source, 0.0
         chance = here.sum() / max((~here).sum(), 1)
+        named = any(field.kind in ("person", "family") for field in sources[source].fields)
+        gain = _NAMED_GAIN if named else _TEXT_GAIN
         for _ in range(8):
             within = (best_inside[here] - toll > np.maximum(best_outside[here], 0)).sum()
             across = (best_outside[here] > np.maximum(best_inside[here] - toll, 0)).sum()
-            toll = min(max(GAIN * math.log(chance * across / (within + 1) / 1.5), 0.0), MOST_NATS)
+            toll = min(max(gain * math.log(chance * across / (within + 1) / 1.5), 0.0), _MOST_NATS)
         if toll:
             tolls[sources[source].name] = toll
     engine.update_model()

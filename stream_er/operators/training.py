@@ -14,6 +14,9 @@ from stream_er.match.layout import (
     FAMILY,
     FEATURES,
     GIVEN,
+    ADDRESS,
+    NEAR,
+    PHONE,
     SHARED,
     SHORT_TEXT,
 )
@@ -149,9 +152,9 @@ def _beliefs(engine: Engine, made: TrainingSet, odds: Array) -> Array:
 def _solitude(engine: Engine, made: TrainingSet) -> float:
     """Where matches abound and plain housemates never turn up, twins are hardly to be expected."""
     rivals, model = made.rivals, engine.model
-    at_home = (
-        np.maximum(rivals.vectors[:, [LOCATION, TELEPHONE]], 0).sum(axis=1) > model.unique_nats
-    )
+    address = rivals.features[:, ADDRESS]
+    at_home = (address[:, SHARED] > model.unique_nats) & (address[:, NEAR:].sum(axis=1) < 0.1)
+    at_home |= rivals.features[:, PHONE, SHARED] > model.unique_nats
     named_apart = rivals.evidence[:, GIVEN] < 0
     births = rivals.evidence[:, model.channels == BIRTH]
     born_apart = (births < 0).any(axis=1) | np.isnan(births).all()

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_er.kernels import Array, inner, mix, uniform
+from stream_er.kernels import Array, inlined, inner, mix, uniform
 from stream_er.match.layout import Corpus
 from stream_er.sampler.clusters import Clustering
 from stream_er.sampler.score import (
@@ -57,7 +57,7 @@ def _weight_beside(state: Clustering, node: int, focus: int) -> int:
     return 0 if node == focus else state.nodes[node].weight - (state.nodes[focus].under == node)
 
 
-@inner
+@inlined
 def target_of(state: Clustering, slot: int, focus: int) -> Target:
     node, size, nodes = np.int64(state.clusters[slot].head), 0, 0
     while node >= 0:
@@ -66,7 +66,7 @@ def target_of(state: Clustering, slot: int, focus: int) -> Target:
     return Target(slot, size, nodes)
 
 
-@inner
+@inlined
 def _draw(state: Clustering, scorer: Scorer, focus: int, left: int, shuffled: bool) -> int:
     """The next of the `left` members not yet drawn. Each ring is kept shuffled."""
     cursors, row = scorer.cursors, 0
@@ -79,7 +79,7 @@ def _draw(state: Clustering, scorer: Scorer, focus: int, left: int, shuffled: bo
     return member
 
 
-@inner
+@inlined
 def fit(
     corpus: Corpus,
     model: Model,

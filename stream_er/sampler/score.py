@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_er.kernels import Array, inner
+from stream_er.kernels import Array, inlined, inner
 from stream_er.match.compare import Comparison, compare
 from stream_er.match.layout import FEATURES, Corpus
 
@@ -57,10 +57,10 @@ class Model(NamedTuple):
 @inner
 def gap_bin(seconds: float) -> int:
     """Four bins to a doubling, from a second to centuries. Bin 0 is no gap, or none known."""
-    return min(1 + int(4 * math.log2(seconds)), GAP_BINS - 1) if seconds >= 1 else 0
+    return min(1 + int(4 * math.log2(np.float32(seconds))), GAP_BINS - 1) if seconds >= 1 else 0
 
 
-@inner
+@inlined
 def attribute_evidence(model: Model, features: Array, attribute: int, gap: int) -> float:
     nats = 0.0
     for feature in range(FEATURES):
@@ -75,16 +75,16 @@ def attribute_evidence(model: Model, features: Array, attribute: int, gap: int) 
 
 @inner
 def log_odds(model: Model, evidence: Array) -> float:
-    least = math.inf
+    least = np.float32(math.inf)
     for rival in range(len(model.priors)):
         nats = model.priors[rival]
         for channel in range(CHANNELS):
-            known = evidence[channel] if evidence[channel] > UNKNOWN else np.float32(0)
-            nats += min(
-                max(known, model.rivals[rival, 0, channel]), model.rivals[rival, 1, channel]
-            )
-        least = min(least, nats)
-    return least
+            known = evidence[channel] if evidence[channel] > np.float32(UNKNOWN) else np.float32(0)
+            low, high = model.rivals[rival, 0, channel], model.rivals[rival, 1, channel]
+            known = known if known > low else low
+            nats += known if known < high else high
+        least = nats if nats < least else least
+    return float(least)
 
 
 @inner
@@ -132,7 +132,7 @@ def score_pair(corpus: Corpus, model: Model, a: int, b: int, work: Comparison, p
     return compared
 
 
-@inner
+@inlined
 def _verdict(model: Model, key: int) -> int:
     low, high = 0, len(model.judged)
     while low < high:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_er.kernels import Array, inner, mix, prefetch
+from stream_er.kernels import Array, inlined, inner, mix, prefetch
 from stream_er.match.compare import Comparison, new_comparison
 from stream_er.match.layout import Corpus
 from stream_er.sampler.score import CHANNELS, PAIR_WIDTH, Model, score_pair
@@ -55,7 +55,7 @@ def forget_pairs(scorer: Scorer) -> None:
     scorer.keys[-1, 1] += 1
 
 
-@inner
+@inlined
 def scored(corpus: Corpus, model: Model, scorer: Scorer, a: int, b: int) -> int:
     """The row of `scorer.pairs` that has the pair's vector, until the next call."""
     keys, key = scorer.keys, min(a, b) << 32 | max(a, b)
@@ -67,7 +67,7 @@ def scored(corpus: Corpus, model: Model, scorer: Scorer, a: int, b: int) -> int:
     return slot
 
 
-@inner
+@inlined
 def prefetch_values(corpus: Corpus, number: int) -> None:
     record = corpus.records[number]
     prefetch(corpus.text, record.text)
