@@ -23,21 +23,38 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _PACKAGE = Path(__file__).parent
 _IMPORT = re.compile(r"^from (stream_er[\w.]*) import", re.MULTILINE)
 _INNER = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-_cache_folders: list[Path] = []
 
 
 def kernel(function: Function) -> Function:
     """An entry point from Python: cached on disk, and run without the GIL."""
+    return _cached(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
+
+
+def shared(function: Function) -> Function:
+    """A large step that kernels reach through `call_at`. It returns an integer.
+
+    numba optimises a step anew inside each of its callers, and theirs. This is compiled once.
+    """
+    return _cached(function, **_INNER)
+
+
+def _cached(function: Function, **options: Any) -> Function:
     folder = _cache_root() / _digest(function.__module__)
-    _cache_folders.append(folder)
     # numba notices only changes to the kernel's own file, so the folder covers its imports.
     config: Any = numba.config
     before, config.CACHE_DIR = config.CACHE_DIR, str(folder)
     try:
-        options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-        return cast(Function, numba.njit(cache=True, **options)(function))  # type: ignore[call-overload]
+        return cast(Function, numba.njit(cache=True, **options)(function))
     finally:
         config.CACHE_DIR = before
+
+
+def address_of(step: Any, *arguments: Any) -> int:
+    """Where a shared step is. Every call must have arguments of exactly these types."""
+    signature = tuple(map(numba.typeof, arguments))
+    step.compile(signature)
+    compiled = step.overloads[signature]
+    return int(compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name))
 
 
 def inner(function: Function) -> Function:
@@ -115,3 +132,17 @@ def _prefetch(typing_context: Any, array: Any, index: Any) -> Any:
 
 # Asks the processor to load array[index] ahead of its use. Any index is safe.
 prefetch: Callable[[Array, int], None] = intrinsic(_prefetch)
+
+
+def _call_at(typing_context: Any, address: Any, arguments: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        convention, kinds = context.call_conv, tuple(arguments)
+        shape = convention.get_function_type(types.int64, kinds)
+        function = builder.inttoptr(values[0], shape.as_pointer())
+        unpacked = cgutils.unpack_tuple(builder, values[1])
+        return convention.call_function(builder, function, types.int64, kinds, unpacked)[1]
+
+    return types.int64(types.int64, arguments), generate
+
+
+call_at: Callable[[int, tuple[Any, ...]], int] = intrinsic(_call_at)

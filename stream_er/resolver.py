@@ -304,8 +304,8 @@ class Resolver:
 def _net_changes(written: list[Written], live: Array) -> tuple[Array, Array]:
     """The records that the blocks leave with new values, and those that they leave deleted."""
     touched = [part for block in written for part in (block.block.numbers, block.removed)]
-    numbers = np.unique(np.concatenate([np.zeros(0, np.int32), *touched]))
-    numbers = numbers[numbers >= 0]
+    numbers = np.sort(np.concatenate([np.zeros(0, np.int32), *touched]))
+    numbers = numbers[(numbers >= 0) & (np.diff(numbers, append=-1) != 0)]
     return numbers[live[numbers]], numbers[~live[numbers]]
 
 

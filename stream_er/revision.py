@@ -126,11 +126,14 @@ class Reviser:
 
     def _learn(self) -> None:
         engine = self._engine
-        if engine.records.count < 2:
+        numbers = engine.records.numbers()
+        if len(numbers) < 2:
             return
-        random = np.random.default_rng([engine.settings.seed & 0xFFFFFFFF, engine.records.count])
-        made = generate(engine, random)
-        if engine.settings.ftrl.learn:
+        # Mentions have odds of their own, and teach nothing about records.
+        plain = numbers[engine.held.corpus.records["mention"][numbers] == 0]
+        random = np.random.default_rng([engine.settings.seed & 0xFFFFFFFF, len(numbers)])
+        made = generate(engine, plain if len(plain) else numbers, random)
+        if engine.settings.ftrl.learn and len(plain):
             train(engine, made, random)
         learn_decay(engine, made, random)
         engine.learner.keep()

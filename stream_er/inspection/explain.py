@@ -102,6 +102,8 @@ def _adjustments(engine: Engine, scored: Pairs) -> list[dict[str, Any]]:
     channels = vector[: score.CHANNELS]
     known = np.where(channels > score.UNKNOWN, channels, 0)
     against = model.priors + np.clip(known, model.rivals[:, 0], model.rivals[:, 1]).sum(axis=1)
+    if len(set(engine.held.corpus.records["mention"][[a, b]])) > 1:  # its channels are not kept
+        against = vector[[score.LINK]]
     constraint = "same source" if engine.judgements.of(a, b) is None else "judgement"
     if len(set(engine.held.corpus.records["realm"][[a, b]])) > 1:
         constraint = f"different {engine.settings.separate_by}"

@@ -10,7 +10,7 @@ import numpy as np
 from stream_er.config import Curve, Curves
 from stream_er.engine import Engine
 from stream_er.kernels import Array
-from stream_er.match.layout import ALL_TEXT, DIFFERENT, SHARED, SHORT_TEXT
+from stream_er.match.layout import ALL_TEXT, DIFFERENT, MENTION_ATTRIBUTES, SHARED, SHORT_TEXT
 from stream_er.operators.decay import GAP_SECONDS, Table, as_curve
 from stream_er.operators.examples import TrainingSet, mates
 from stream_er.operators.histories import curves_from_histories
@@ -119,7 +119,7 @@ def learn_decay(engine: Engine, made: TrainingSet, random: np.random.Generator) 
     pairs = Pairs(*map(np.concatenate, zip(matches, rivals, strict=True)))
     matched, curves = np.arange(len(pairs.a)) < len(matches.a), {}
     for number, attribute in enumerate(engine.held.plan.attributes):
-        if number not in (SHORT_TEXT, ALL_TEXT):
+        if number not in (SHORT_TEXT, ALL_TEXT, *MENTION_ATTRIBUTES):
             found = _curves(engine, pairs, matched, strangers.gaps, number)
             if found.disagreement or found.agreement:
                 curves[attribute.name] = found

@@ -23,12 +23,13 @@ class TrainingSet(NamedTuple):
     matches: Pairs  # a record and another of its entity
     rivals: Pairs  # a record and a candidate in another entity
     strangers: Pairs
+    duplicates: float  # for each entity
     feasible: Array  # of each rival: whether duplicate-free sources let the two entities join
     share: Array  # of each rival: 1 over the number of its entity's records among the candidates
 
 
-def generate(engine: Engine, random: np.random.Generator) -> TrainingSet:
-    numbers, corpus, model = engine.records.numbers(), engine.held.corpus, engine.model
+def generate(engine: Engine, numbers: Array, random: np.random.Generator) -> TrainingSet:
+    corpus, model = engine.held.corpus, engine.model
     source, cluster = corpus.records["source"], engine.sampler.state.nodes["cluster"]
     sample = np.sort(random.choice(numbers, min(SAMPLE, len(numbers)), replace=False))
     untolled = model._replace(same_source=np.zeros_like(model.same_source))
@@ -50,10 +51,12 @@ def generate(engine: Engine, random: np.random.Generator) -> TrainingSet:
     _, which, counts = np.unique(
         a.astype(np.int64) << 32 | cluster[b], return_inverse=True, return_counts=True
     )
+    entities = np.count_nonzero(np.bincount(cluster[numbers]))
     return TrainingSet(
         describe(corpus, model, *mates(engine, sample, random)),
         describe(corpus, model, a, b),
         describe(corpus, model, sample[unrelated], others[unrelated]),
+        (len(numbers) - entities + 5) / (entities + 5),
         taken[cluster[a]] & taken[cluster[b]] == 0,
         1 / counts[which],
     )

@@ -7,7 +7,7 @@ import numpy as np
 
 from stream_er.config import Settings
 from stream_er.kernels import Array
-from stream_er.match.layout import ALL_TEXT, DIFFERENT, FEATURES, MAX_ATTRIBUTES
+from stream_er.match.layout import ALL_TEXT, CLASH, CONTEXT, DIFFERENT, FEATURES, MAX_ATTRIBUTES
 from stream_er.match.plan import Attribute, Plan
 from stream_er.operators.decay import Decay
 from stream_er.operators.frequencies import UNSEEN_ENTITIES
@@ -73,6 +73,7 @@ class Learner:
         learned, settings, attributes = self.learned, self._settings, self._attributes
         weights = self.priors + self.ftrl.weights[: self.priors.size].reshape(self.priors.shape)
         weights[ALL_TEXT, DIFFERENT] += learned.room
+        weights[CONTEXT, CLASH] -= learned.match_nats  # it says nothing of mentions
         unique_nats = math.log(entities + UNSEEN_ENTITIES)
         threshold = settings.match.threshold
         relatives = RELATIVES_NATS + learned.solitude + min(learned.match_nats, 0)

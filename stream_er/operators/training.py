@@ -192,8 +192,7 @@ def train(engine: Engine, made: TrainingSet, random: np.random.Generator) -> Non
         ftrl.forget(_MEMORY)
         for _ in range(EPOCHS):
             learned.loss = ftrl.learn(examples, random.permutation(len(examples.labels)))
-    entities, records = engine.sampler.entities, engine.records.count
-    duplicates = math.log((records - entities + 5) / (entities + 5))
+    duplicates = math.log(made.duplicates)
     # Text alone understates a match, since a true variant shares fewer words than the matches
     # found so far. That is made up for where duplicates abound.
     unnamed = np.isnan(made.matches.evidence[:, FAMILY]).sum() / (len(made.matches.a) + 1)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_er.kernels import Array, kernel
+from stream_er.kernels import Array, call_at, kernel
 from stream_er.match.compare import Comparison, new_comparison
 from stream_er.match.layout import FEATURES, Corpus
 from stream_er.sampler.score import (
@@ -13,7 +13,7 @@ from stream_er.sampler.score import (
     PAIR_WIDTH,
     Model,
     gap_bin,
-    score_pair,
+    score_pair_address,
 )
 
 
@@ -35,11 +35,11 @@ class Pairs(NamedTuple):
 
 
 @kernel
-def _describe(corpus: Corpus, model: Model, work: Comparison, out: Pairs) -> None:
+def _describe(corpus: Corpus, model: Model, address: int, work: Comparison, out: Pairs) -> None:
     for k in range(len(out.a)):
         a, b = out.a[k], out.b[k]
         out.gaps[k] = gap_bin(abs(corpus.records[a].time - corpus.records[b].time))
-        for i in range(score_pair(corpus, model, a, b, work, out.vectors[k])):
+        for i in range(call_at(address, (corpus, model, a, b, work, out.vectors[k]))):
             attribute = work.attributes[i]
             out.evidence[k, attribute] = work.evidence[attribute]
             for feature in range(FEATURES):
@@ -56,5 +56,5 @@ def describe(corpus: Corpus, model: Model, a: Array, b: Array) -> Pairs:
         np.zeros((count, PAIR_WIDTH), np.float32),
         np.zeros(count, np.int64),
     )
-    _describe(corpus, model, new_comparison(), out)
+    _describe(corpus, model, score_pair_address(corpus, model), new_comparison(), out)
     return out

@@ -79,7 +79,7 @@ def _draw(state: Clustering, scorer: Scorer, focus: int, left: int, shuffled: bo
     return member
 
 
-@inlined
+@inner
 def fit(
     corpus: Corpus,
     model: Model,

@@ -25,7 +25,7 @@ from stream_er.sampler.neighbourhood import new_workspace
 from stream_er.sampler.optimizer import Optimizer
 from stream_er.sampler.placement import Pass, place
 from stream_er.sampler.score import Model
-from stream_er.sampler.scorer import WORK, forget_pairs, new_scorer
+from stream_er.sampler.scorer import WORK, begin_epoch, new_scorer
 from stream_er.sampler.survey import Survey, new_survey, survey
 from stream_er.state.store import Store
 
@@ -122,13 +122,13 @@ class Sampler:
         if thorough:  # a query has few keys, and they may be common ones
             effort = effort._replace(postings=1000, per_key=1 << 20, candidates=width)
         out = new_survey(len(numbers), width, least, False)
-        self._begin_epoch()
+        self._begin_epoch(held, model)
         self._survey(held, model, numbers, effort, out)
         return out
 
     def outlooks(self, held: WorkingSet, model: Model, numbers: Array) -> Survey:
         """How each record stands with its own entity and with its candidates'. Moves nothing."""
-        self._begin_epoch()
+        self._begin_epoch(held, model)
         return self._outlooks(held, model, numbers, False)
 
     def _outlooks(self, held: WorkingSet, model: Model, numbers: Array, new: bool) -> Survey:
@@ -139,10 +139,10 @@ class Sampler:
     def _effort(self, held: WorkingSet, new: bool) -> Effort:
         return effort_for(self.entities, held.size, self._settings.index.candidates, new)
 
-    def _begin_epoch(self) -> None:
+    def _begin_epoch(self, held: WorkingSet, model: Model) -> None:
         self._epoch += 1
         for scorer in self._scorers:
-            forget_pairs(scorer)
+            begin_epoch(scorer, held.corpus, model)
 
     def _survey(
         self, held: WorkingSet, model: Model, numbers: Array, effort: Effort, out: Survey
@@ -177,7 +177,7 @@ class Sampler:
                 numbers[np.argsort(held.corpus.records["time"][numbers], kind="stable")],
                 False,
             )
-        self._begin_epoch()
+        self._begin_epoch(held, model)
         for rounds_left in reversed(range(rounds)):
             seed = settings.seed & 0xFFFFFFFF
             schedule = Pass(self._epoch, seed, steps * samples, rounds_left > 0)

@@ -17,8 +17,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_er.kernels import Array, inlined, inner
-from stream_er.match.compare import Comparison, compare
+from stream_er.kernels import Array, address_of, inlined, inner, shared
+from stream_er.match.compare import Comparison, compare, new_comparison
 from stream_er.match.layout import FEATURES, Corpus
 
 # A pair's vector: the evidence in each channel, then what the score needs of it.
@@ -87,7 +87,7 @@ def log_odds(model: Model, evidence: Array) -> float:
     return float(least)
 
 
-@inner
+@shared
 def score_pair(corpus: Corpus, model: Model, a: int, b: int, work: Comparison, pair: Array) -> int:
     """Fill in the pair's vector. Returns the number of attributes that `work` lists."""
     a, b = min(a, b), max(a, b)
@@ -116,6 +116,11 @@ def score_pair(corpus: Corpus, model: Model, a: int, b: int, work: Comparison, p
     pair[LEAST_LINK] = UNKNOWN
     if one.digest == other.digest and (link > 0 or (telling >= 2 and link > -3)):
         pair[LEAST_LINK] = IDENTICAL_NATS + min(pair[TIME], 0.0)
+    if one.mention != other.mention:
+        # Pooled with the fields of another record, the name would count twice.
+        pair[LEAST_LINK] = link
+        for channel in range(CHANNELS):
+            pair[channel] = UNKNOWN
     pair[FORCE] = 0.0
     if one.source == other.source:
         toll = model.same_source[one.source]
@@ -130,6 +135,16 @@ def score_pair(corpus: Corpus, model: Model, a: int, b: int, work: Comparison, p
     if one.realm != other.realm:
         pair[FORCE] = -10 * JUDGED_NATS
     return compared
+
+
+_addresses: list[int] = []
+
+
+def score_pair_address(corpus: Corpus, model: Model) -> int:
+    if not _addresses:
+        pair = np.zeros(PAIR_WIDTH, np.float32)
+        _addresses.append(address_of(score_pair, corpus, model, 0, 0, new_comparison(), pair))
+    return _addresses[0]
 
 
 @inlined

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_er.kernels import Array, inlined, inner, mix, prefetch
+from stream_er.kernels import Array, call_at, inlined, inner, mix, prefetch
 from stream_er.match.compare import Comparison, new_comparison
 from stream_er.match.layout import Corpus
-from stream_er.sampler.score import CHANNELS, PAIR_WIDTH, Model, score_pair
+from stream_er.sampler.score import CHANNELS, PAIR_WIDTH, Model, score_pair_address
 
 WORK = (
     "plan_full",
@@ -29,7 +29,7 @@ MAX_NODES = 128
 
 class Scorer(NamedTuple):
     comparison: Comparison
-    keys: Array  # slot, (pair, epoch); the last row holds the current epoch
+    keys: Array  # slot, (pair, epoch); the last row has score_pair's address and the epoch
     pairs: Array
     pooled: Array  # the best evidence in each channel
     cursors: Array  # node, (its next member to draw, how many are left)
@@ -50,9 +50,9 @@ def new_scorer(slots: int) -> Scorer:
     )
 
 
-def forget_pairs(scorer: Scorer) -> None:
-    """Call whenever records or the model have changed."""
-    scorer.keys[-1, 1] += 1
+def begin_epoch(scorer: Scorer, corpus: Corpus, model: Model) -> None:
+    """Call before scoring, and whenever records or the model have changed."""
+    scorer.keys[-1] = score_pair_address(corpus, model), scorer.keys[-1, 1] + 1
 
 
 @inlined
@@ -61,7 +61,8 @@ def scored(corpus: Corpus, model: Model, scorer: Scorer, a: int, b: int) -> int:
     keys, key = scorer.keys, min(a, b) << 32 | max(a, b)
     slot, epoch = mix(min(a, b), max(a, b)) & len(scorer.pairs) - 1, keys[len(keys) - 1, 1]
     if keys[slot, 0] != key or keys[slot, 1] != epoch:
-        score_pair(corpus, model, a, b, scorer.comparison, scorer.pairs[slot])
+        pair = (np.int64(a), np.int64(b), scorer.comparison, scorer.pairs[slot])
+        call_at(keys[len(keys) - 1, 0], (corpus, model, *pair))
         keys[slot, 0], keys[slot, 1] = key, epoch
         scorer.work[COMPARISONS] += 1
     return slot
