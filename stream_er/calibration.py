@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from stream_er.kernels import Array, kernel
+from stream_er.kernels import Array, kernel, wide
 from stream_er.match.layout import Corpus
 from stream_er.resolver import Resolver
 from stream_er.sampler.clusters import Clustering, unfold
@@ -20,8 +20,8 @@ _PROBES = 48
 @kernel
 def _refold(corpus: Corpus, state: Clustering, numbers: Array, work: Array) -> None:
     for k in range(len(numbers)):
-        number = np.int64(numbers[k])
-        under = np.int64(state.nodes[number].under)
+        number = wide(numbers[k])
+        under = wide(state.nodes[number].under)
         unfold(state, number)
         fold_arrival(corpus, state, number, under, work)
 

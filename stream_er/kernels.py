@@ -20,6 +20,9 @@ Array = NDArray[Any]
 Row = Any  # one element of a structured array; kernels pass it by reference
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+# Kernels widen small integers, or numba would compile a step once for each width.
+wide = cast(Callable[[Any], int], np.int64)
+
 _PACKAGE = Path(__file__).parent
 _IMPORT = re.compile(r"^from (stream_er[\w.]*) import", re.MULTILINE)
 _INNER = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
@@ -59,12 +62,12 @@ def address_of(step: Any, *arguments: Any) -> int:
 
 def inner(function: Function) -> Function:
     """A step of a kernel. It may not allocate, which spares it all reference counting."""
-    return cast(Function, register_jitable(**_INNER)(function))
+    return register_jitable(**_INNER)(function)
 
 
 def inlined(function: Function) -> Function:
     """A step so short or so frequent that passing it its arrays would cost as much as its work."""
-    return cast(Function, register_jitable(forceinline=True, **_INNER)(function))
+    return register_jitable(forceinline=True, **_INNER)(function)
 
 
 def compiled() -> bool:
@@ -131,7 +134,7 @@ def _prefetch(typing_context: Any, array: Any, index: Any) -> Any:
 
 
 # Asks the processor to load array[index] ahead of its use. Any index is safe.
-prefetch: Callable[[Array, int], None] = intrinsic(_prefetch)
+prefetch = cast(Callable[[Array, int], None], intrinsic(_prefetch))
 
 
 def _call_at(typing_context: Any, address: Any, arguments: Any) -> Any:
@@ -145,4 +148,4 @@ def _call_at(typing_context: Any, address: Any, arguments: Any) -> Any:
     return types.int64(types.int64, arguments), generate
 
 
-call_at: Callable[[int, tuple[Any, ...]], int] = intrinsic(_call_at)
+call_at = cast(Callable[[int, tuple[Any, ...]], int], intrinsic(_call_at))

@@ -20,6 +20,7 @@ from stream_er.ingest.objects import read_object
 from stream_er.inspection import explain, lookup, overview, questions, search
 from stream_er.inspection.similarity import decayed_similarity
 from stream_er.kernels import Array
+from stream_er.number_sets import union
 from stream_er.operators.frequencies import count_new
 from stream_er.publishing import AssignmentBlock, Changes, Entity, Message
 from stream_er.records import Fields, Judgement, Key, Rows
@@ -304,8 +305,8 @@ class Resolver:
 def _net_changes(written: list[Written], live: Array) -> tuple[Array, Array]:
     """The records that the blocks leave with new values, and those that they leave deleted."""
     touched = [part for block in written for part in (block.block.numbers, block.removed)]
-    numbers = np.sort(np.concatenate([np.zeros(0, np.int32), *touched]))
-    numbers = numbers[(numbers >= 0) & (np.diff(numbers, append=-1) != 0)]
+    numbers = union(np.zeros(0, np.int32), *touched)
+    numbers = numbers[numbers >= 0]
     return numbers[live[numbers]], numbers[~live[numbers]]
 
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from stream_er.engine import Engine
 from stream_er.kernels import Array
+from stream_er.number_sets import union, without
 from stream_er.operators.decay_learning import learn_decay
 from stream_er.operators.examples import generate
 from stream_er.operators.training import train
@@ -59,7 +60,7 @@ class Reviser:
             own = numbers[origins == source]
             spread = own[np.linspace(0, len(own) - 1, min(len(own), SAMPLE_ROWS)).astype(int)]
             shown = examples[records.directory.sources(examples) == source][:SAMPLE_ROWS]
-            samples[source] = records.fields(np.union1d(spread, shown))
+            samples[source] = records.fields(union(spread, shown))
         if engine.catalog.infer(samples, self._matches(numbers) if with_matches else []):
             engine.encode_all(records.blocks())
             self.backlog = numbers
@@ -115,7 +116,7 @@ class Reviser:
             fell = engine.recount()
             self._learn()
             again = self._worth_revisiting(fell, thorough=round_number == 0)
-            self.backlog = np.union1d(self.backlog, again)
+            self.backlog = union(self.backlog, again)
             entities = engine.sampler.entities
             engine.sampler.unsettle()
             self.revisit(budget)
@@ -145,7 +146,7 @@ class Reviser:
             unsettled = state.nodes["flags"][numbers] & SETTLED == 0
             return numbers[thorough | unsettled | (self._engine.sampler.sizes(numbers) == 1)]
         joined = fell[state.clusters["size"][state.nodes["cluster"][fell]] > 1]
-        return np.union1d(numbers[state.nodes["confidence"][numbers] < _DOUBTFUL], joined)
+        return union(numbers[state.nodes["confidence"][numbers] < _DOUBTFUL], joined)
 
     def revisit(self, budget: int) -> None:
         if len(self.backlog):
@@ -156,14 +157,14 @@ class Reviser:
     def note_judgements(self) -> None:
         """Judgements have taught the model, so what it decided before is worth another look."""
         self._progress.changes += 1
-        self.backlog = np.union1d(self.backlog, self._worth_revisiting(self.backlog[:0]))
+        self.backlog = union(self.backlog, self._worth_revisiting(self.backlog[:0]))
 
     def focus(self, numbers: Array) -> None:
         """Revisit these records' entities ahead of the backlog, with more proposals."""
         engine, state = self._engine, self._engine.sampler.state
-        fellows = members(state, np.unique(state.nodes["cluster"][numbers]), _FOCUSED_MEMBERS)
-        numbers = np.union1d(numbers, fellows)
-        self.backlog = np.setdiff1d(self.backlog, numbers)
+        fellows = members(state, union(state.nodes["cluster"][numbers]), _FOCUSED_MEMBERS)
+        numbers = union(numbers, fellows)
+        self.backlog = without(self.backlog, numbers)
         engine.sampler.unsettle()
         engine.place(numbers, steps=4 * STEPS)
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stream_er.kernels import Array
+from stream_er.number_sets import union, without
 from stream_er.sampler.clusters import (
     ANNOUNCE,
     EDITED,
@@ -47,7 +48,7 @@ def assign_ids(state: Clustering, next_id: int) -> Outcome:
     was, now, flags = nodes["published"][log], nodes["cluster"][log], nodes["flags"][log]
     moved, edited = was != now, flags & EDITED > 0
     both = np.concatenate([was[moved | edited], now[moved | edited]])
-    touched = np.unique(both[both >= 0])
+    touched = union(both[both >= 0])
     old_sizes, old_ids = clusters["published_size"][touched], ids[touched]
     ids_before = np.where(was >= 0, ids[was], 0)
 
@@ -97,9 +98,9 @@ def assign_ids(state: Clustering, next_id: int) -> Outcome:
     announced, stored = log[differs | ((flags & ANNOUNCE > 0) & (now >= 0))], log
     if len(renamed := touched[(stayed > 0) & (new_ids != old_ids)]):
         everyone = members(state, renamed)
-        announced, stored = np.union1d(announced, everyone), np.union1d(stored, everyone)
+        announced, stored = union(announced, everyone), union(stored, everyone)
     # Some record must carry each entity's version to the disk.
-    stored = np.union1d(stored, clusters["head"][np.setdiff1d(touched[alive], now)])
+    stored = union(stored, clusters["head"][without(touched[alive], now)])
     split_from[~fresh] = 0
     return Outcome(
         stored,

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_er.kernels import Array, inlined, inner, prefetch
+from stream_er.kernels import Array, inlined, prefetch, wide
 from stream_er.match.index import MAX_KEYS, Index, record_keys
 from stream_er.match.keytable import probe
 from stream_er.match.layout import AS_LONG_TEXT, REPEAT, Corpus
@@ -68,7 +68,7 @@ def _open_lists(corpus: Corpus, index: Index, number: int, effort: Effort, ballo
             weight *= _LONG_TEXT_SHARE if corpus.comparators[token.attribute] == AS_LONG_TEXT else 1
         elif i == record.keyed:
             weight *= 3  # an identical record
-        prefetch(index.postings, np.int64(start))
+        prefetch(index.postings, wide(start))
         place = lists
         while place > 0 and ballot.weights[place - 1] < weight:
             ballot.weights[place] = ballot.weights[place - 1]
@@ -89,7 +89,7 @@ def _vote(index: Index, number: int, lists: int, effort: Effort, ballot: Ballot)
                 continue
             posting = index.postings[ballot.cursors[k]]
             ballot.cursors[k] = posting.previous
-            prefetch(index.postings, np.int64(posting.previous))
+            prefetch(index.postings, wide(posting.previous))
             if posting.record == number:
                 continue
             read += 1

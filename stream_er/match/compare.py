@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_er.kernels import Array, inlined, inner
+from stream_er.kernels import Array, inlined, wide
 from stream_er.match.compare_address import compare_addresses
 from stream_er.match.compare_mentions import compare_mention
 from stream_er.match.compare_names import compare_name_part
@@ -62,7 +62,7 @@ def compare(corpus: Corpus, one: int, other: int, out: Comparison, unique_nats: 
     i, a_end, j, b_end = a.tokens, a.tokens + a.count, b.tokens, b.tokens + b.count
     count, text_shared = 0, 0.0
     while i < a_end and j < b_end:
-        attribute = np.int64(min(tokens[i].attribute, tokens[j].attribute))
+        attribute = wide(min(tokens[i].attribute, tokens[j].attribute))
         a_start, b_start = i, j
         while i < a_end and tokens[i].attribute == attribute:
             i += 1

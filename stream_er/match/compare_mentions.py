@@ -14,7 +14,7 @@ import math
 
 import numpy as np
 
-from stream_er.kernels import Array, Row, inner
+from stream_er.kernels import Array, Row, inner, wide
 from stream_er.match.encode_mentions import PLAIN, name_end
 from stream_er.match.layout import (
     ADDRESS,
@@ -98,7 +98,7 @@ def _overlap(corpus: Corpus, one: Span, other: Span, features: Array, attribute:
     while i < i_end and j < j_end:
         x, y = tokens[i], tokens[j]
         if x.hash == y.hash:
-            dot += np.int64(x.weight) * x.letters * y.weight * y.letters
+            dot += wide(x.weight) * x.letters * y.weight * y.letters
             rare += max(min(x.weight, y.weight) / NATS - chance, 0.0)
         i, j = i + (x.hash <= y.hash), j + (y.hash <= x.hash)
     lengths = _length(tokens, one), _length(tokens, other)
@@ -112,7 +112,7 @@ def _overlap(corpus: Corpus, one: Span, other: Span, features: Array, attribute:
 def _length(tokens: Array, span: Span) -> float:
     total = 0
     for i in range(span[0], span[1]):
-        total += (np.int64(tokens[i].weight) * tokens[i].letters) ** 2
+        total += (wide(tokens[i].weight) * tokens[i].letters) ** 2
     return math.sqrt(total)
 
 

@@ -1,8 +1,6 @@
 """People's names: slips, nicknames, initials, and parts in another order."""
 
-import numpy as np
-
-from stream_er.kernels import Array, Row, inlined, inner
+from stream_er.kernels import Array, Row, inlined, inner, wide
 from stream_er.match.distance import is_prefix, token_distance
 from stream_er.match.layout import (
     ATTESTED,
@@ -36,7 +34,7 @@ def _likeness(corpus: Corpus, x: Row, a: Row, y: Row, b: Row) -> tuple[int, floa
     if x.hash == y.hash:
         return EQUAL, shared
     both = x.flags & y.flags
-    if both & KNOWN and are_nicknames(corpus.lexicon, np.int64(x.hash), np.int64(y.hash)):
+    if both & KNOWN and are_nicknames(corpus.lexicon, wide(x.hash), wide(y.hash)):
         return CLOSE, max(shared - _NICKNAME_NATS, 0.0)
     distance = token_distance(corpus.text, x, a.text, y, b.text)
     # Two names in their own right, like Mary and Mark, are seldom a slip for each other.

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_er.kernels import Array, Row, inlined, inner
+from stream_er.kernels import Array, Row, inlined, inner, wide
 from stream_er.match.compare_values import Spans
 from stream_er.match.distance import few_differ, same_bytes, word_likeness
 from stream_er.match.layout import (
@@ -100,8 +100,8 @@ def _credit_alike(corpus: Corpus, a: Row, b: Row, side: int, scratch: TextScratc
             continue
         if x.flags & MINOR:
             continue
-        best, start, length = 0.0, a.text + x.start, np.int64(x.length)
-        letters, initial, is_code = np.int64(x.letters), text[start], x.flags & DIGITS > 0
+        best, start, length = 0.0, a.text + x.start, wide(x.length)
+        letters, initial, is_code = wide(x.letters), text[start], x.flags & DIGITS > 0
         for k in range(count):
             # Nearly all pairs of words fail these quick tests.
             same_start, inside = unfound[3, k] == initial, letters & ~unfound[1, k] == 0

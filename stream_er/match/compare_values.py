@@ -5,9 +5,7 @@ A span is the range of one attribute's tokens in a record.
 
 import math
 
-import numpy as np
-
-from stream_er.kernels import Array, Row, inlined, inner
+from stream_er.kernels import Array, Row, inlined, inner, wide
 from stream_er.match.distance import FAR, is_prefix, same_bytes, token_distance
 from stream_er.match.layout import (
     AS_CATEGORY,
@@ -41,7 +39,7 @@ def _number(text: Array, token: Row, record: Row) -> float:
 
 @inner
 def _dates(text: Array, x: Row, a: Row, y: Row, b: Row) -> tuple[int, float]:
-    one, other = np.int64(_number(text, x, a)), np.int64(_number(text, y, b))
+    one, other = wide(_number(text, x, a)), wide(_number(text, y, b))
     shared = min(x.weight, y.weight) / NATS
     same_year = one // 10000 == other // 10000
     if same_year and (one % 10000 == 0 or other % 10000 == 0):
@@ -68,7 +66,7 @@ def _day_number(date: int) -> float:
 @inner
 def _codes(text: Array, x: Row, a: Row, y: Row, b: Row, comparator: int) -> tuple[int, float]:
     shared = min(x.weight, y.weight) / NATS
-    shorter = np.int64(min(x.length, y.length))
+    shorter = wide(min(x.length, y.length))
     if comparator == AS_CATEGORY:
         if is_prefix(text, x, a.text, y, b.text) and not _is_digit_led(text, x, a):
             return SHARED, shared  # F and Female
@@ -102,7 +100,7 @@ def compare_values(corpus: Corpus, a: Row, b: Row, spans: Spans, features: Array
     """The best agreement between any value of one record and any of the other."""
     tokens, text = corpus.tokens, corpus.text
     attribute = tokens[spans[0]].attribute
-    comparator = np.int64(corpus.comparators[attribute])
+    comparator = wide(corpus.comparators[attribute])
     best, best_shared, apart = -1, -1.0, 1.0
     for i in range(spans[0], spans[1]):
         for j in range(spans[2], spans[3]):

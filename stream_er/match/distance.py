@@ -1,8 +1,6 @@
 """How alike two words are."""
 
-import numpy as np
-
-from stream_er.kernels import Array, Row, inlined, inner
+from stream_er.kernels import Array, Row, inlined, inner, wide
 
 FAR = 3  # any edit distance above 2
 
@@ -47,8 +45,8 @@ def few_differ(letters: int, others: int) -> bool:
 
 @inlined
 def token_distance(text: Array, x: Row, x_text: int, y: Row, y_text: int) -> int:
-    close = abs(np.int64(x.length) - np.int64(y.length)) <= 2
-    if not close & few_differ(np.int64(x.letters), np.int64(y.letters)):
+    close = abs(wide(x.length) - wide(y.length)) <= 2
+    if not close & few_differ(wide(x.letters), wide(y.letters)):
         return FAR
     a, b = x_text + x.start, y_text + y.start
     return edit_distance(text, a, a + x.length, b, b + y.length)
@@ -65,7 +63,7 @@ def same_bytes(text: Array, a: int, b: int, length: int) -> bool:
 @inner
 def is_prefix(text: Array, x: Row, x_text: int, y: Row, y_text: int) -> bool:
     """Whether the shorter token begins the longer."""
-    return same_bytes(text, x_text + x.start, y_text + y.start, np.int64(min(x.length, y.length)))
+    return same_bytes(text, x_text + x.start, y_text + y.start, wide(min(x.length, y.length)))
 
 
 @inlined

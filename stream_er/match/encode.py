@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 from anyascii import anyascii
 
-from stream_er.kernels import Array, Row, inner, kernel, mix
+from stream_er.kernels import Array, Row, inner, kernel, mix, wide
 from stream_er.match.encode_mentions import name_word, read_mention_cell, seal_mention
 from stream_er.match.layout import (
     ADDRESS,
@@ -76,7 +76,7 @@ def _fold(run: bytes) -> bytes:
 @inner
 def _read_words(corpus: Corpus, record: Row, step: Row, data: Array, span: tuple[int, ...]) -> int:
     position, end, at = span
-    text, first, joined, comma = corpus.text, np.int64(record.count), False, -1
+    text, first, joined, comma = corpus.text, wide(record.count), False, -1
     limit = min(MAX_TOKENS, first + MAX_WORDS_IN_CELL)
     is_name = step.reading <= READ_MIDDLE
     while position < end and record.count < limit and at - record.text < MAX_TEXT_BYTES:
@@ -87,26 +87,26 @@ def _read_words(corpus: Corpus, record: Row, step: Row, data: Array, span: tuple
                 at += 1
             position += 1
         if at > start:
-            token = next_token(corpus, record, start, at, np.int64(step.attribute))
+            token = next_token(corpus, record, start, at, wide(step.attribute))
             token.flags |= JOINED if joined else 0
-            if _classify(corpus.lexicon, token, np.int64(step.reading)):
+            if _classify(corpus.lexicon, token, wide(step.reading)):
                 record.count += 1
             else:
                 at = start
         if position < end:
             joined = at > start and 45 <= data[position] <= 47
             if data[position] == 44 and comma < 0:
-                comma = np.int64(record.count)
+                comma = wide(record.count)
         position += 1
     if is_name:
-        _assign_name_parts(corpus.tokens, record, np.int64(step.reading), first, comma)
+        _assign_name_parts(corpus.tokens, record, wide(step.reading), first, comma)
     return at
 
 
 @inner
 def _classify(lexicon: Array, token: Row, reading: int) -> bool:
     """Apply what the word lists say of a word. False drops it."""
-    word = np.int64(token.hash)
+    word = wide(token.hash)
     if reading <= READ_MIDDLE:
         line = look_up(lexicon, word, GENERATION)
         if line:
@@ -128,7 +128,7 @@ def _classify(lexicon: Array, token: Row, reading: int) -> bool:
 
 @inner
 def _assign_name_parts(tokens: Array, record: Row, reading: int, first: int, comma: int) -> None:
-    last = np.int64(record.count) - 1
+    last = wide(record.count) - 1
     while last > first and tokens[record.tokens + last].attribute == SUFFIX:
         last -= 1
     family_first = reading == READ_PERSON and first < comma <= last
@@ -151,7 +151,7 @@ def _assign_name_parts(tokens: Array, record: Row, reading: int, first: int, com
 @inner
 def _read_whole(corpus: Corpus, record: Row, step: Row, data: Array, span: tuple[int, ...]) -> int:
     start, end, at = span
-    text, reading, style = corpus.text, step.reading, np.int64(step.style)
+    text, reading, style = corpus.text, step.reading, wide(step.style)
     if reading == READ_PHONE:
         stop = copy_phone(data, start, end, text, at)
     elif reading == READ_EMAIL:
@@ -163,12 +163,12 @@ def _read_whole(corpus: Corpus, record: Row, step: Row, data: Array, span: tuple
     else:
         stop = copy_code(data, start, end, text, at)
     if stop > at:
-        token = next_token(corpus, record, at, stop, np.int64(step.attribute))
+        token = next_token(corpus, record, at, stop, wide(step.attribute))
         comparator = corpus.comparators[step.attribute]
         if reading == READ_PHONE:  # the last digits, so that a country prefix does not matter
             token.hash = hash_bytes(text, max(at, stop - 10), stop)
         if comparator < AS_NUMBER or comparator == AS_SET:
-            token.hash = mix(np.int64(token.hash), np.int64(step.attribute))
+            token.hash = mix(wide(token.hash), wide(step.attribute))
         token.flags |= MINOR | KNOWN if reading == READ_POSTCODE else 0
         token.flags |= MINOR if reading == READ_LONGITUDE else 0
         record.count += 1
@@ -206,13 +206,13 @@ def _tidy(corpus: Corpus, record: Row) -> None:
     record.count, record.keyed, record.textual = kept - first, kept - first, 0
     name, named_by = 1, -1
     for i in range(first, kept):
-        attribute = np.int64(tokens[i].attribute)
-        digest = mix(digest, np.int64(tokens[i].hash) ^ attribute)
+        attribute = wide(tokens[i].attribute)
+        digest = mix(digest, wide(tokens[i].hash) ^ attribute)
         record.textual |= corpus.comparators[attribute] >= AS_TEXT
         if named_by < 0 and (attribute <= FAMILY or corpus.comparators[attribute] == AS_TEXT):
             named_by = max(attribute, FAMILY)
         if attribute == named_by or attribute <= FAMILY:
-            name = mix(name, np.int64(tokens[i].hash))
+            name = mix(name, wide(tokens[i].hash))
     record.digest, record.name = digest, name if named_by >= 0 else digest
 
 
@@ -260,11 +260,11 @@ def encode(corpus: Corpus, plan: Array, data: Array, numbers: Array, cursor: Arr
 def _read_cell(corpus: Corpus, record: Row, step: Row, data: Array, span: tuple[int, ...]) -> int:
     start, cell_end, at = span
     if step.reading == READ_MENTION:
-        return read_mention_cell(corpus, record, np.int64(step.style), data, span)
+        return read_mention_cell(corpus, record, wide(step.style), data, span)
     if step.reading == READ_REALM:
         for i in range(start, cell_end):
             if data[i] != 32:
-                record.realm = mix(np.int64(record.realm), np.int64(CHARACTERS[data[i]] or data[i]))
+                record.realm = mix(wide(record.realm), wide(CHARACTERS[data[i]] or data[i]))
         return at
     while start < cell_end and record.count < MAX_TOKENS and at - record.text < MAX_TEXT_BYTES:
         end = start

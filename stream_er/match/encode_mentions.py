@@ -7,7 +7,7 @@ sorted by hash, so two mentions compare in one pass, and the first few are a fai
 
 import numpy as np
 
-from stream_er.kernels import Array, Row, inner, mix
+from stream_er.kernels import Array, Row, inner, mix, wide
 from stream_er.match.layout import (
     ALIAS,
     COMMON_NOUN,
@@ -94,7 +94,7 @@ def _read_name(
     corpus: Corpus, record: Row, attribute: int, data: Array, span: tuple[int, ...]
 ) -> int:
     position, end, at = span
-    lexicon, first = corpus.lexicon, np.int64(record.count)
+    lexicon, first = corpus.lexicon, wide(record.count)
     whole = next_token(corpus, record, at, at, attribute)
     record.count += 1
     flags = total = 0
@@ -106,7 +106,7 @@ def _read_name(
         if stop == at or (attribute == ALIAS and not capitals):
             continue
         token = next_token(corpus, record, at, stop, attribute)
-        word, leading = np.int64(token.hash), record.count == first + 1
+        word, leading = wide(token.hash), record.count == first + 1
         generation = 0 if leading else look_up(lexicon, word, GENERATION)
         if generation:
             whole.letters = mix(generation, GENERATION) & 0xFFFF
@@ -138,10 +138,10 @@ def _is_name_word(tokens: Array, record: Row, word: int) -> bool:
 @inner
 def _read_alias(corpus: Corpus, record: Row, data: Array, span: tuple[int, ...]) -> int:
     """The mention as it is written, unless that is only a part of its fullest form."""
-    first, longest, shared = np.int64(record.count), 0, False
+    first, longest, shared = wide(record.count), 0, False
     at = _read_name(corpus, record, ALIAS if first else MENTION, data, span)
     for i in range(record.tokens + first + 1, record.tokens + record.count):
-        shared |= _is_name_word(corpus.tokens, record, np.int64(corpus.tokens[i].hash))
+        shared |= _is_name_word(corpus.tokens, record, wide(corpus.tokens[i].hash))
         longest = max(longest, corpus.tokens[i].length)
     if first and (shared or longest < 2):
         record.count, at = first, span[2]
@@ -155,7 +155,7 @@ def _insert(corpus: Corpus, record: Row, attribute: int, word: int, emphasis: in
     low, high, rank = record.tokens, end, attribute << 32 | word
     while low < high:
         middle = (low + high) >> 1
-        before = (np.int64(tokens[middle].attribute) << 32 | tokens[middle].hash) < rank
+        before = (wide(tokens[middle].attribute) << 32 | tokens[middle].hash) < rank
         low, high = (middle + 1, high) if before else (low, middle)
     if low < end and tokens[low].hash == word and tokens[low].attribute == attribute:
         tokens[low].letters = max(tokens[low].letters, emphasis)
@@ -210,6 +210,6 @@ def read_mention_cell(
 def seal_mention(corpus: Corpus, record: Row) -> None:
     digest = 1
     for i in range(record.tokens, record.tokens + record.count):
-        digest = mix(digest, np.int64(corpus.tokens[i].hash) ^ corpus.tokens[i].letters)
+        digest = mix(digest, wide(corpus.tokens[i].hash) ^ corpus.tokens[i].letters)
     record.digest, record.textual, record.keyed = digest, 0, min(record.count, _MOST_KEYED)
     record.name = corpus.tokens[record.tokens].hash if record.count else digest

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_er.kernels import Array, Row, inner, kernel, mix, prefetch
+from stream_er.kernels import Array, Row, inner, kernel, mix, prefetch, wide
 from stream_er.match.compare_values import coordinates
 from stream_er.match.keytable import MAX_LOAD, home, probe
 from stream_er.match.layout import (
@@ -49,13 +49,13 @@ class Index(NamedTuple):
 
 @inner
 def in_realm(key: int, record: Row) -> int:
-    return mix(key, np.int64(record.realm)) if record.realm else key
+    return mix(key, wide(record.realm)) if record.realm else key
 
 
 @inner
 def record_keys(corpus: Corpus, index: Index, record: Row, keys: Array) -> int:
     """Write the keys, the keyed tokens' first and in order, and return how many there are."""
-    count = np.int64(record.keyed)
+    count = wide(record.keyed)
     if count == 0:
         return 0
     for i in range(count):
@@ -82,7 +82,7 @@ def _anchor_pairs(corpus: Corpus, record: Row, keys: Array, count: int) -> int:
     place_start = place_end = 0
     for i in range(record.tokens, record.tokens + record.count):
         token = corpus.tokens[i]
-        word, comparator = np.int64(token.hash), corpus.comparators[token.attribute]
+        word, comparator = wide(token.hash), corpus.comparators[token.attribute]
         if token.attribute == ADDRESS:
             if token.flags & MINOR:
                 postcode = word if token.flags & KNOWN else postcode
@@ -93,9 +93,10 @@ def _anchor_pairs(corpus: Corpus, record: Row, keys: Array, count: int) -> int:
                 street = street or word
         elif token.attribute == PLACE:
             place_start, place_end = place_start if place_end else i, i + 1
-        elif token.attribute != taken and not token.flags & MINOR and anchors < _ANCHORS - 1:
-            if token.attribute <= FAMILY or comparator in (AS_DATE, AS_TEXT):
-                keys[base + anchors], taken = word, np.int64(token.attribute)
+        elif token.attribute <= FAMILY or comparator in (AS_DATE, AS_TEXT):
+            leads = token.attribute != taken and not token.flags & MINOR
+            if leads and anchors < _ANCHORS - 1:
+                keys[base + anchors], taken = word, wide(token.attribute)
                 anchors += 1
     for word in (postcode or city, street):
         if word and anchors < _ANCHORS:
@@ -125,7 +126,7 @@ def _custom_keys(corpus: Corpus, custom: Array, record: Row, keys: Array, count:
         for i in range(record.tokens, record.tokens + record.count):
             for column in range(custom.shape[1]):
                 if corpus.tokens[i].attribute == custom[row, column]:
-                    key = mix(key, np.int64(corpus.tokens[i].hash))
+                    key = mix(key, wide(corpus.tokens[i].hash))
         if key > 1:
             keys[count] = key
             count += 1
@@ -145,9 +146,9 @@ def _word_keys(corpus: Corpus, record: Row, keys: Array, count: int) -> int:
         end = start + token.length
         run = run if token.flags & JOINED and run else start
         if comparator == AS_TEXT and before and pairs < _MAX_WORD_PAIRS:
-            keys[count] = mix(before, np.int64(token.hash))
+            keys[count] = mix(before, wide(token.hash))
             count, pairs = count + 1, pairs + 1
-        before = np.int64(token.hash) if comparator == AS_TEXT else 0
+        before = wide(token.hash) if comparator == AS_TEXT else 0
         if fragments >= _MAX_FRAGMENTS:
             continue
         first = count

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from stream_er.kernels import Array, inner, kernel
+from stream_er.kernels import Array, inner, kernel, wide
 
 ENTRY = np.dtype([("key", "u4"), ("head", "i4"), ("count", "i4")])
 MAX_LOAD = 0.7
@@ -27,7 +27,7 @@ def probe(table: Array, key: int) -> int:
 def _copy_entries(entries: Array, table: Array) -> None:
     for entry in entries:
         if entry.key:
-            slot = home(table, np.int64(entry.key))
+            slot = home(table, wide(entry.key))
             while table[slot].key:
                 slot = slot + 1 if slot + 1 < len(table) else 0
             table[slot] = entry

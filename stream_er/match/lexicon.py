@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from stream_er.kernels import Array, inner, kernel, mix
+from stream_er.kernels import Array, inner, kernel, mix, wide
 from stream_er.match.keytable import ENTRY, probe, table_of
 from stream_er.words import nickname_pairs, word_lines
 
@@ -23,7 +23,7 @@ def hash_bytes(data: Array, start: int, end: int) -> int:
 @inner
 def look_up(lexicon: Array, word: int, word_list: int) -> int:
     """The number of the word's line in the list, from 1; 0 if it is not there."""
-    return np.int64(lexicon[probe(lexicon, mix(word, word_list))].head)
+    return wide(lexicon[probe(lexicon, mix(word, word_list))].head)
 
 
 @inner

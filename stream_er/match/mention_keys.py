@@ -4,9 +4,7 @@ A word of the context is a key only together with the last word of the name. So 
 rare in a large state, and leads from `Smith` to the one Smith of whom the same was said.
 """
 
-import numpy as np
-
-from stream_er.kernels import Array, Row, inner, mix
+from stream_er.kernels import Array, Row, inner, mix, wide
 from stream_er.match.encode_mentions import PROPER, name_end
 from stream_er.match.layout import ALIAS, Corpus
 from stream_er.match.lexicon import hash_bytes
@@ -19,15 +17,15 @@ def mention_keys(corpus: Corpus, record: Row, keys: Array, count: int) -> int:
     """Tie the tokens' keys to the name, and add those that lead to acronyms and to records."""
     tokens, first = corpus.tokens, record.tokens + 1
     end = name_end(tokens, record, first)
-    head = np.int64(tokens[end - 1].hash)
+    head = wide(tokens[end - 1].hash)
     for i in range(record.keyed):
         if tokens[record.tokens + i].attribute > ALIAS:
             keys[i] = mix(head, keys[i])
     if end - first < 2 or not tokens[record.tokens].flags & PROPER:
         return count
-    leader = np.int64(tokens[first].hash)
+    leader = wide(tokens[first].hash)
     keys[count] = mix(min(leader, head), max(leader, head))  # a record's given and family name
-    second = np.int64(tokens[first + 1].hash)
+    second = wide(tokens[first + 1].hash)
     count += 1
     if mix(leader, second) != keys[count - 1]:
         keys[count] = mix(leader, second)  # the first words of a record's text

@@ -2,9 +2,7 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
-from stream_er.kernels import Array, Row, inner
+from stream_er.kernels import Array, Row, inner, wide
 from stream_er.match.distance import is_prefix, token_distance
 from stream_er.match.encode_mentions import ACRONYM, PERSONAL, PROPER, name_end
 from stream_er.match.layout import (
@@ -47,7 +45,7 @@ class Name(NamedTuple):
 @inner
 def name_at(tokens: Array, mention: Row, whole: int) -> Name:
     end, name = name_end(tokens, mention, whole), tokens[whole]
-    flags, generation = np.int64(name.flags), np.int64(name.letters)
+    flags, generation = wide(name.flags), wide(name.letters)
     return Name(whole + 1, end, end - 1, mention.text, flags, generation, name.weight / NATS)
 
 
@@ -61,7 +59,7 @@ def record_name(corpus: Corpus, record: Row) -> Name:
         end += 1
     if end > first:
         suffixed = end < last and tokens[end].attribute == SUFFIX
-        generation = np.int64(tokens[end].hash) & 0xFFFF if suffixed else 0
+        generation = wide(tokens[end].hash) & 0xFFFF if suffixed else 0
         return Name(first, end, head, record.text, PROPER | PERSONAL, generation, 0.0)
     while first < last and corpus.comparators[tokens[first].attribute] != AS_TEXT:
         first += 1
@@ -80,7 +78,7 @@ def _word_cost(corpus: Corpus, x: Row, x_text: int, y: Row, y_text: int) -> floa
     if shorter == 1:
         return _INITIAL if is_prefix(corpus.text, x, x_text, y, y_text) else CONTRARY
     if x.flags & y.flags & KNOWN:
-        known = are_nicknames(corpus.lexicon, np.int64(x.hash), np.int64(y.hash))
+        known = are_nicknames(corpus.lexicon, wide(x.hash), wide(y.hash))
         return _NICKNAME if known else CONTRARY
     if shorter >= 5 and token_distance(corpus.text, x, x_text, y, y_text) == 1:
         return _SLIP

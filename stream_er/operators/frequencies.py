@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_er.kernels import Array, kernel, prefetch
+from stream_er.kernels import Array, kernel, prefetch, wide
 from stream_er.match.compare_text import next_trigram
 from stream_er.match.index import MAX_KEYS, Index, in_realm, record_keys
 from stream_er.match.keytable import home, probe
@@ -89,7 +89,7 @@ def _count_keys(corpus: Corpus, index: Index, order: Array, groups: Array) -> Ar
     stamp = 0
     for k, number in enumerate(order):
         if k + 4 < len(order):
-            prefetch(corpus.records, np.int64(order[k + 4]))
+            prefetch(corpus.records, wide(order[k + 4]))
             prefetch(corpus.tokens, corpus.records[order[k + 2]].tokens)
         stamp += k == 0 or groups[k] != groups[k - 1]
         record = corpus.records[number]
@@ -118,7 +118,7 @@ def count_new(corpus: Corpus, index: Index, nodes: Array, numbers: Array) -> Non
         record = corpus.records[number]
         count = record_keys(corpus, index, record, keys)
         for i in range(count):
-            prefetch(index.postings, np.int64(index.postings[record.postings + i].previous))
+            prefetch(index.postings, wide(index.postings[record.postings + i].previous))
         for i in range(count):
             entry = index.table[probe(index.table, keys[i])]
             previous = index.postings[record.postings + i].previous
@@ -143,11 +143,11 @@ def weigh(corpus: Corpus, table: Array, scale: Rarity, numbers: Array) -> Array:
             weigh_mention(corpus, scale.vocabulary, record)
             continue
         for i in range(ahead.tokens, ahead.tokens + ahead.count):
-            prefetch(table, home(table, np.int64(tokens[i].hash)))
+            prefetch(table, home(table, wide(tokens[i].hash)))
         for i in range(record.tokens, record.tokens + record.count):
             token = tokens[i]
             attribute, comparator = token.attribute, corpus.comparators[token.attribute]
-            count = table[probe(table, in_realm(np.int64(token.hash), record))].count
+            count = table[probe(table, in_realm(wide(token.hash), record))].count
             # The two records that are being compared do not count as sharers.
             others = max(count - 2, 0) + scale.unseen[attribute]
             nats = math.log(np.float32(scale.population[attribute] / others))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_er.kernels import Array, Row, inner, kernel, mix
+from stream_er.kernels import Array, Row, inner, kernel, mix, wide
 from stream_er.match.encode_mentions import (
     ACRONYM,
     COMPOUND,
@@ -87,7 +87,7 @@ def _listed() -> Array:
 
 @inner
 def _lists_of(listed: Array, token: Row) -> int:
-    return np.int64(listed[probe(listed, np.int64(token.hash))].count)
+    return wide(listed[probe(listed, wide(token.hash))].count)
 
 
 @inner
@@ -108,7 +108,7 @@ def _is_personal(tokens: Array, listed: Array, whole: int, end: int) -> bool:
 def _initial(corpus: Corpus, record: Row, whole: int, end: int) -> int:
     """The hash of a person's first initial and family name."""
     letter = corpus.text[record.text + corpus.tokens[whole + 1].start]
-    return mix(np.int64(corpus.tokens[end - 1].hash), np.int64(letter))
+    return mix(wide(corpus.tokens[end - 1].hash), wide(letter))
 
 
 @inner
@@ -125,14 +125,14 @@ def _count(corpus: Corpus, order: Array, shares: Array, words: Vocabulary, count
         record = corpus.records[number]
         whole, end = record.tokens, name_end(tokens, record, record.tokens)
         if _is_personal(tokens, words.listed, whole, end) and tokens[whole + 1].length > 1:
-            name = _bearers(words, np.int64(tokens[whole].hash))
-            for key in (np.int64(tokens[end - 1].hash), _initial(corpus, record, whole, end)):
+            name = _bearers(words, wide(tokens[whole].hash))
+            for key in (wide(tokens[end - 1].hash), _initial(corpus, record, whole, end)):
                 short = _bearers(words, key)
                 short.uses, short.names = short.uses + 1, short.names + (name.uses == 0)
                 short.squares += 2 * name.uses + 1
             name.uses += 1
         if end < record.tokens + record.count and tokens[end].attribute == ALIAS:
-            alias, tag = _bearers(words, np.int64(tokens[end].hash)), name_tag(tokens[whole])
+            alias, tag = _bearers(words, wide(tokens[end].hash)), name_tag(tokens[whole])
             alias.means = tag if alias.means in (0, tag) else _SEVERAL
         for i in range(end, record.tokens + record.count):
             if tokens[i].attribute == DOCUMENT:
@@ -177,7 +177,7 @@ def _spread(words: Vocabulary, short: int, name: int) -> float:
 def _weigh_name(corpus: Corpus, words: Vocabulary, record: Row, whole: int, end: int) -> None:
     """The whole gets its doubt; a person's family and given name, the spread of its short forms."""
     name, first, head = corpus.tokens[whole], corpus.tokens[whole + 1], corpus.tokens[end - 1]
-    lists, single, family = _lists_of(words.listed, head), end - whole == 2, np.int64(head.hash)
+    lists, single, family = _lists_of(words.listed, head), end - whole == 2, wide(head.hash)
     bearers = _bearers(words, family).names
     common = _COMMON_FAMILY_DOUBT if lists & _COMMON_FAMILY else 0.0
     name.flags &= ~PERSONAL
@@ -193,11 +193,11 @@ def _weigh_name(corpus: Corpus, words: Vocabulary, record: Row, whole: int, end:
     elif _is_personal(corpus.tokens, words.listed, whole, end):
         name.flags |= PERSONAL
         initial = _initial(corpus, record, whole, end)
-        own = initial if first.length == 1 else np.int64(name.hash)
+        own = initial if first.length == 1 else wide(name.hash)
         head.weight = NATS * _spread(words, family, own)
         first.weight = NATS * _spread(words, initial, own)
         doubt = max(INITIAL_DOUBT, common) + first.weight / NATS if first.length == 1 else common
-    name.start = _bearers(words, np.int64(name.hash)).means % _SEVERAL
+    name.start = _bearers(words, wide(name.hash)).means % _SEVERAL
     name.weight = min(doubt * NATS, 255.0)
 
 

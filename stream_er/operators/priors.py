@@ -43,7 +43,12 @@ FIRMNESS = (1.0, 1.0, 1.0, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0, 0.0)
 # The rivals to "one entity": strangers, housemates or neighbours, twins, a parent and child of
 # one name. For each, the channels in which agreement earns at most so many nats.
 _HOUSEHOLD = {s.FAMILY_NAME: 0.0, s.LOCATION: 0.0, s.TELEPHONE: 0.5, s.MAILBOX: 2.5, s.OTHER: 0.0}
-_EXPECTED = ({}, _HOUSEHOLD, _HOUSEHOLD | {s.BIRTH: 0.0}, _HOUSEHOLD | {s.GIVEN_NAME: 0.0})
+_EXPECTED: tuple[dict[int, float], ...] = (
+    {},
+    _HOUSEHOLD,
+    _HOUSEHOLD | {s.BIRTH: 0.0},
+    _HOUSEHOLD | {s.GIVEN_NAME: 0.0},
+)
 RIVAL_NAMES = ("strangers", "housemates", "twins", "parent and child")
 RELATIVES_NATS = np.array([0.7, 3.5, 3.0])  # how much rarer each is than a duplicate
 

@@ -1,4 +1,4 @@
-"""Noticing the sources that hold few duplicates: two of their records pay a toll to be one entity."""
+"""Noticing sources that hold few duplicates. Two of their records pay a toll to be one entity."""
 
 import math
 

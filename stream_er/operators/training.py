@@ -8,13 +8,13 @@ import numpy as np
 from stream_er.engine import Engine
 from stream_er.kernels import Array
 from stream_er.match.layout import (
+    ADDRESS,
     ALL_TEXT,
     AS_TEXT,
     DIFFERENT,
     FAMILY,
     FEATURES,
     GIVEN,
-    ADDRESS,
     NEAR,
     PHONE,
     SHARED,
@@ -30,28 +30,21 @@ from stream_er.sampler.score import (
     CHANNELS,
     FAMILY_NAME,
     KEPT,
-    LOCATION,
     STILL_RARE,
-    TELEPHONE,
     UNKNOWN,
     WORDS,
 )
 
-EPOCHS = 4
-PASSES = 1
-ANCHOR = 8.0  # how many examples each prior weight is worth
-MAX_ROOM = 8.0
-JUDGED_WORTH = 5.0
-_MEMORY = 50.0
+_EPOCHS = 4
+_MEMORY = 50.0  # the most that FTRL's n carries from one lesson to the next
+_ANCHOR = 8.0  # how many examples each prior weight is worth
+_ALONE_WORTH = 0.3
+_JUDGED_WORTH = 5.0
 _MOST_JUDGED = 5000
-DIRTY = 1.0
-ALONE = 0.3
-ROOM_GAIN = 2.3
-ROOM_BIAS = 0.0
-BIAS = 2.0
-SOFT = 1.0
-CAP = 0.5
-SOLITUDE = 3.0
+_ROOM_GAIN = 2.3  # about 2: the field narrows on both sides of a pair
+_MOST_ROOM = 8.0
+_MOST_SOLITUDE = 3.0
+_TEXT_LIFT = 2.0
 
 
 class Lesson(NamedTuple):
@@ -100,7 +93,7 @@ def _attribute_lessons(
     likely = (belief > 0.02) & (engine.sampler.sizes(made.rivals.a) == 1)
     groups = made.matches, made.rivals.where(likely), made.strangers
     features = np.concatenate([_decayed(engine, pairs) for pairs in groups])
-    present = features.any(axis=2)
+    present = np.asarray(features.any(axis=2))
     present[:, [SHORT_TEXT, ALL_TEXT]] = False
     importance = np.concatenate(
         [sure, (belief * made.share)[likely], np.ones(len(made.strangers.a))]
@@ -121,7 +114,7 @@ def _attribute_lessons(
             offsets += values[:, SHARED] * learner.ftrl.weights[first + SHARED]
             rows[:, first + SHARED] = 0
         balanced = importance[here] * np.where(label[here], 1, positives / negatives)
-        lessons.append(Lesson(rows, offsets, label[here], ALONE * balanced))
+        lessons.append(Lesson(rows, offsets, label[here], _ALONE_WORTH * balanced))
     return lessons
 
 
@@ -131,20 +124,20 @@ def _anchors(size: int) -> Lesson:
     scale[[SHORT_TEXT * FEATURES, ALL_TEXT * FEATURES]] = 0.5
     rows = np.repeat(np.diag(scale).astype(np.float32), 4, axis=0)
     return Lesson(
-        rows, np.zeros(len(rows)), np.full(len(rows), 0.5), np.full(len(rows), ANCHOR / 4)
+        rows, np.zeros(len(rows)), np.full(len(rows), 0.5), np.full(len(rows), _ANCHOR / 4)
     )
 
 
 def _judged(engine: Engine, a: Array, b: Array, same: Array) -> Lesson:
     rows, offsets = _linear(engine, describe(engine.held.corpus, engine.model, a, b))
-    return Lesson(rows, offsets + engine.learner.learned.room, same, np.full(len(a), JUDGED_WORTH))
+    return Lesson(rows, offsets + engine.learner.learned.room, same, np.full(len(a), _JUDGED_WORTH))
 
 
 def _beliefs(engine: Engine, made: TrainingSet, odds: Array) -> Array:
     """How likely each rival is to be a match that the clustering has missed."""
     sizes, (a, b) = engine.sampler.sizes, made.rivals[:2]
-    belief = np.where(made.feasible, _sigmoid(odds / SOFT), 0)
-    belief = np.where((sizes(a) > 1) & (sizes(b) > 1), np.minimum(belief, CAP), belief)
+    belief = np.where(made.feasible, _sigmoid(odds), 0)
+    belief = np.where((sizes(a) > 1) & (sizes(b) > 1), np.minimum(belief, 0.5), belief)
     which = np.unique(a, return_inverse=True)[1]
     return np.asarray(belief / np.maximum(np.bincount(which, belief * made.share)[which], 1))
 
@@ -162,7 +155,7 @@ def _solitude(engine: Engine, made: TrainingSet) -> float:
     rarer = math.log((len(made.matches.a) + 1) / (housemates + 1) / 50)
     # Only data in which a duplicate's given name does get replaced can pass a twin off as one.
     noise = engine.learner.ftrl.weights[GIVEN * FEATURES + DIFFERENT]
-    return float(np.clip(min(rarer, noise), 0, SOLITUDE))
+    return float(np.clip(min(rarer, noise), 0, _MOST_SOLITUDE))
 
 
 def train(engine: Engine, made: TrainingSet, random: np.random.Generator) -> None:
@@ -174,29 +167,28 @@ def train(engine: Engine, made: TrainingSet, random: np.random.Generator) -> Non
     )
     sure = engine.sampler.state.nodes["confidence"][made.matches.a]
     keys, verdicts = model.judged[-_MOST_JUDGED:], model.verdicts[-_MOST_JUDGED:]
-    weight = 1 if constrained else DIRTY
     fixed = [
-        Lesson(*matches, sure, np.full(len(sure), weight)),
-        Lesson(*strangers, np.zeros(len(strangers[1])), np.full(len(strangers[1]), weight)),
+        Lesson(*matches, sure, np.ones(len(sure))),
+        Lesson(*strangers, np.zeros(len(strangers[1])), np.ones(len(strangers[1]))),
         _judged(engine, keys >> 32, keys & 0xFFFFFFFF, verdicts > 0),
         _anchors(size),
     ]
     # Where most records have their partner, one that is left has few others to choose from.
     narrowed = (made.share.sum() + 20) / (made.share[made.feasible].sum() + 20)
-    room = min(ROOM_GAIN * math.log(narrowed), MAX_ROOM)
-    for _ in range(PASSES + constrained):
+    room = min(_ROOM_GAIN * math.log(narrowed), _MOST_ROOM)
+    for _ in range(1 + constrained):
         belief = _beliefs(engine, made, rivals[0] @ ftrl.weights[:size] + rivals[1] + room)
-        lessons = [*fixed, Lesson(*rivals, belief, made.share * weight)]
+        lessons = [*fixed, Lesson(*rivals, belief, made.share)]
         lessons += _attribute_lessons(engine, made, sure, belief)
         examples = Examples.joined([Examples.of(*lesson) for lesson in lessons])
         ftrl.forget(_MEMORY)
-        for _ in range(EPOCHS):
+        for _ in range(_EPOCHS):
             learned.loss = ftrl.learn(examples, random.permutation(len(examples.labels)))
     duplicates = math.log(made.duplicates)
     # Text alone understates a match, since a true variant shares fewer words than the matches
     # found so far. That is made up for where duplicates abound.
     unnamed = np.isnan(made.matches.evidence[:, FAMILY]).sum() / (len(made.matches.a) + 1)
-    lift = BIAS * unnamed * min(max(duplicates + 1, 0), 1)
+    lift = _TEXT_LIFT * unnamed * min(max(duplicates + 1, 0), 1)
     learned.match_nats = 0.0 if constrained else float(min(max(duplicates, -5.0), 1.0) + lift)
     learned.solitude = _solitude(engine, made)
     learned.room, learned.drift = room, float(np.abs(ftrl.weights - before).max())

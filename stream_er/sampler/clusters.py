@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_er.kernels import Array, grown, inner, kernel, mix
+from stream_er.kernels import Array, grown, inner, kernel, mix, wide
 
 NODE = np.dtype(
     [
@@ -115,7 +115,7 @@ def move(state: Clustering, number: int, slot: int) -> None:
     for _ in range(node.weight):
         note(state, member, 0)
         state.nodes[member].cluster = slot
-        member = np.int64(state.nodes[member].next)
+        member = wide(state.nodes[member].next)
 
 
 @inner
@@ -126,13 +126,13 @@ def fold(state: Clustering, number: int, under: int) -> None:
     for _ in range(nodes[number].weight):
         note(state, member, 0)
         nodes[member].under = under
-        member = np.int64(nodes[member].next)
+        member = wide(nodes[member].next)
     nodes[under].weight += nodes[number].weight
     # The node moves round its ring as others arrive, which leaves the ring shuffled.
-    end = np.int64(nodes[under].previous)
+    end = wide(nodes[under].previous)
     for _ in range(1 + mix(number, under) % 3 if end != under else 0):
         _detach(state, under)
-        end = np.int64(nodes[end].next)
+        end = wide(nodes[end].next)
         nodes[under].next, nodes[under].previous = nodes[end].next, end
         nodes[nodes[end].next].previous = nodes[end].next = under
     last = nodes[number].previous
@@ -154,7 +154,7 @@ def unfold(state: Clustering, number: int) -> None:
         _detach(state, number)
         nodes[node.under].weight -= 1
         node.under, node.next, node.previous, node.weight = number, number, number, 1
-        _link(state, number, np.int64(node.cluster))
+        _link(state, number, wide(node.cluster))
         note(state, number, 0)
 
 
@@ -163,14 +163,14 @@ def _isolate(state: Clustering, number: int) -> None:
     """Make a record a node that stands for itself alone."""
     node = state.nodes[number]
     if node.under == number and node.weight > 1:
-        heir, member = node.next, np.int64(node.next)
+        heir, member = node.next, wide(node.next)
         state.nodes[heir].weight = node.weight
         for _ in range(node.weight):
             note(state, member, 0)
             state.nodes[member].under = heir
-            member = np.int64(state.nodes[member].next)
+            member = wide(state.nodes[member].next)
         _unlink(state, number)
-        _link(state, np.int64(heir), np.int64(node.cluster))
+        _link(state, wide(heir), wide(node.cluster))
     unfold(state, number)
 
 
@@ -178,7 +178,7 @@ def _isolate(state: Clustering, number: int) -> None:
 def set_apart(state: Clustering, numbers: Array, keep: bool) -> None:
     """Give each record, new or old, a cluster of its own; or, unless `keep`, take it out."""
     for k in range(len(numbers)):
-        number = np.int64(numbers[k])
+        number = wide(numbers[k])
         node = state.nodes[number]
         if node.cluster < 0:
             node.under, node.next, node.previous, node.weight = number, number, number, 1
@@ -237,10 +237,10 @@ def restore(state: Clustering, numbers: Array) -> None:
     """Rebuild the lists of records whose `cluster` and `under` were loaded."""
     for folded in (False, True):
         for k in range(len(numbers)):
-            number = np.int64(numbers[k])
+            number = wide(numbers[k])
             node = state.nodes[number]
             if (node.under != number) == folded:
                 node.next, node.previous, node.weight = number, number, 1
-                _link(state, number, np.int64(node.cluster))
+                _link(state, number, wide(node.cluster))
                 if folded:
-                    fold(state, number, np.int64(node.under))
+                    fold(state, number, wide(node.under))

@@ -3,7 +3,7 @@ past a limit the closest go under a representative (hierarchical). Any fold can 
 
 import numpy as np
 
-from stream_er.kernels import Array, inner
+from stream_er.kernels import Array, inner, wide
 from stream_er.match.layout import Corpus
 from stream_er.sampler.clusters import PINNED, Clustering, fold
 from stream_er.sampler.score import pair_odds
@@ -30,15 +30,15 @@ def _are_equal(corpus: Corpus, one: int, other: int) -> bool:
 
 @inner
 def fold_arrival(corpus: Corpus, state: Clustering, number: int, nearest: int, work: Array) -> None:
-    """Fold a record that has been placed: under its equal, or if its entity is full, its nearest."""
+    """Fold a placed record under its equal or, if its entity is full, under its nearest."""
     nodes, node = state.nodes, state.nodes[number]
     if node.under != number:
         return
-    under, member, count = np.int64(nodes[nearest].under), state.clusters[node.cluster].head, 0
+    under, member, count = wide(nodes[nearest].under), state.clusters[node.cluster].head, 0
     limit = MAX_PINNED if node.flags & PINNED else NODES_KEPT
     while member >= 0:
         if member != number and not node.flags & PINNED and _are_equal(corpus, number, member):
-            under, limit = np.int64(member), 0
+            under, limit = wide(member), 0
         count, member = count + 1, nodes[member].peer
     if count > limit and under != number and node.weight <= nodes[under].weight:
         fold(state, number, under)
@@ -52,7 +52,7 @@ def fold_surplus(
     """Fold the closest of these nodes in each cluster that has too many."""
     nodes = state.nodes
     for first in range(size):
-        slot = np.int64(nodes[records[first]].cluster)
+        slot = wide(nodes[records[first]].cluster)
         if state.clusters[slot].size <= NODES_KEPT:
             continue
         for left in range(_node_count(state, slot), NODES_KEPT, -1):

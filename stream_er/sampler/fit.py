@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_er.kernels import Array, inlined, inner, mix, uniform
+from stream_er.kernels import Array, inlined, inner, mix, uniform, wide
 from stream_er.match.layout import Corpus
 from stream_er.sampler.clusters import Clustering
 from stream_er.sampler.score import (
@@ -59,10 +59,10 @@ def _weight_beside(state: Clustering, node: int, focus: int) -> int:
 
 @inlined
 def target_of(state: Clustering, slot: int, focus: int) -> Target:
-    node, size, nodes = np.int64(state.clusters[slot].head), 0, 0
+    node, size, nodes = wide(state.clusters[slot].head), 0, 0
     while node >= 0:
         size, nodes = size + _weight_beside(state, node, focus), nodes + (node != focus)
-        node = np.int64(state.nodes[node].peer)
+        node = wide(state.nodes[node].peer)
     return Target(slot, size, nodes)
 
 
@@ -73,8 +73,8 @@ def _draw(state: Clustering, scorer: Scorer, focus: int, left: int, shuffled: bo
     place = int(uniform(scorer.random) * left) if shuffled else 0
     while place >= cursors[row, 1]:
         place, row = place - cursors[row, 1], row + 1
-    member = np.int64(state.nodes[cursors[row, 0]].next)
-    member = np.int64(state.nodes[member].next) if member == focus else member
+    member = wide(state.nodes[cursors[row, 0]].next)
+    member = wide(state.nodes[member].next) if member == focus else member
     cursors[row, 0], cursors[row, 1] = member, cursors[row, 1] - 1
     return member
 
@@ -92,10 +92,10 @@ def fit(
     stopping: Stopping,
 ) -> Fit:
     nodes, pooled, cursors = state.nodes, scorer.pooled, scorer.cursors
-    node, rows = np.int64(state.clusters[target.slot].head), 0
+    node, rows = wide(state.clusters[target.slot].head), 0
     while node >= 0 and rows < MAX_NODES:
         cursors[rows, 0], cursors[rows, 1] = node, _weight_beside(state, node, focus)
-        node, rows = np.int64(nodes[node].peer), rows + (node != focus)
+        node, rows = wide(nodes[node].peer), rows + (node != focus)
     size = 0
     for row in range(rows):
         size += cursors[row, 1]
@@ -108,7 +108,7 @@ def fit(
     while seen < size:
         k += 1
         if k <= 0:
-            member, weight = np.int64(found[-k]), 0
+            member, weight = wide(found[-k]), 0
             if member < 0 or nodes[member].cluster != target.slot or nodes[member].under == focus:
                 continue
         elif plan == COMPRESS or size == rows:

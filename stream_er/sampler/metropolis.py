@@ -117,7 +117,7 @@ def _neighbour(chain: Chain, size: int, node: int) -> int:
 
 @inner
 def _move(chain: Chain, size: int, i: int, j: int) -> tuple[int, float]:
-    """Move i to j's entity, or with j = i into its own. Gives the label and the log Hastings ratio."""
+    """Move i to j's entity, or with j = i apart. Gives the label and the log Hastings ratio."""
     labels, forth, back = chain.labels[CURRENT], 0.0, 0.0
     for k in range(size):
         if k != i:

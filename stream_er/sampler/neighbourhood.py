@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_er.kernels import Array, inner
+from stream_er.kernels import Array, inner, wide
 from stream_er.match.layout import Corpus
 from stream_er.sampler.clusters import Clustering, move, new_cluster, unfold
 from stream_er.sampler.compression import NODES_KEPT
@@ -33,7 +33,7 @@ def gather(state: Clustering, space: Workspace, focus: int, found: Array, conten
     unfold(state, focus)
     for k in range(len(found)):  # new evidence reopens a compressed node
         if contenders >> k & 1 and state.clusters[nodes[found[k]].cluster].size > NODES_KEPT:
-            unfold(state, np.int64(found[k]))
+            unfold(state, wide(found[k]))
     labels, size, label = chain.labels[CURRENT], 1, 0
     enough = 2 + (state.clusters[nodes[focus].cluster].size == 1)
     records[0], labels[0], chain.weights[0] = focus, 0, nodes[focus].weight

@@ -7,9 +7,7 @@ its neighbourhood, and the best clustering found is kept.
 import math
 from typing import NamedTuple
 
-import numpy as np
-
-from stream_er.kernels import Array, Row, inner, kernel, mix, prefetch
+from stream_er.kernels import Array, Row, inner, kernel, mix, prefetch, wide
 from stream_er.match.layout import Corpus
 from stream_er.sampler.clusters import (
     ANNOUNCE,
@@ -68,7 +66,7 @@ def _is_new_ground(
     for k in range(len(found), -1, -1):
         if k > 0 and not contenders >> (k - 1) & 1:
             continue
-        slot = np.int64(state.nodes[found[k - 1] if k else focus].cluster)
+        slot = wide(state.nodes[found[k - 1] if k else focus].cluster)
         size, seen = state.clusters[slot].size, False
         for other in range(k, len(found)):
             seen |= contenders >> other & 1 > 0 and state.nodes[found[other]].cluster == slot
@@ -133,9 +131,9 @@ def _take_best(state: Clustering, focus: int, view: Row) -> None:
         move(state, focus, new_cluster(state))
         view.own, view.mate = 0.0, -1
         return
-    slot = np.int64(nodes[view.partner].cluster)
+    slot = wide(nodes[view.partner].cluster)
     if state.clusters[slot].size == 1:
-        _set_confidence(state, np.int64(view.partner), math.exp(view.best - view.log_total))
+        _set_confidence(state, wide(view.partner), math.exp(view.best - view.log_total))
     move(state, focus, slot)
     view.own, view.best, view.mate = view.best, max(view.second, view.own), view.partner
 
@@ -151,7 +149,7 @@ def _conclude(corpus: Corpus, state: Clustering, focus: int, view: Row, work: Ar
         move(state, focus, new_cluster(state))
         confidence = math.exp(-view.log_total)
     elif view.mate >= 0:
-        fold_arrival(corpus, state, focus, np.int64(view.mate), work)
+        fold_arrival(corpus, state, focus, wide(view.mate), work)
     if tied != (node.flags & UNDECIDED > 0):
         node.flags ^= UNDECIDED
         note(state, focus, 0)
@@ -164,7 +162,7 @@ def _conclude(corpus: Corpus, state: Clustering, focus: int, view: Row, work: Ar
 def _is_stale(state: Clustering, focus: int, found: Array) -> bool:
     """Whether an entity that the survey weighed has changed since."""
     for k in range(-1, len(found)):
-        number = focus if k < 0 else np.int64(found[k])
+        number = focus if k < 0 else wide(found[k])
         if number < 0:
             break
         if state.clusters[state.nodes[number].cluster].touched == state.counters[TICK]:
@@ -188,13 +186,13 @@ def place(
     for row in range(len(numbers)):
         if row + 4 < len(numbers):
             later, sooner = surveyed.records[row + 4, 0], surveyed.records[row + 2, 0]
-            prefetch(state.nodes, np.int64(later))
-            prefetch(corpus.records, np.int64(later))
-            prefetch(state.clusters, np.int64(state.nodes[max(sooner, 0)].cluster))
-        focus, view, found = np.int64(numbers[row]), surveyed.outlooks[row], surveyed.records[row]
+            prefetch(state.nodes, wide(later))
+            prefetch(corpus.records, wide(later))
+            prefetch(state.clusters, wide(state.nodes[max(sooner, 0)].cluster))
+        focus, view, found = wide(numbers[row]), surveyed.outlooks[row], surveyed.records[row]
         if not view.known or _is_stale(state, focus, found):
             look(corpus, model, state, policy, scorer, focus, surveyed, row)
-        contenders = np.int64(view.contenders)
+        contenders = wide(view.contenders)
         if (
             schedule.steps > 0
             and not _is_clear(state, focus, view)

@@ -9,6 +9,7 @@ from stream_er.config import Settings
 from stream_er.kernels import Array
 from stream_er.match.candidates import Effort, effort_for, new_ballot
 from stream_er.match.working_set import WorkingSet
+from stream_er.number_sets import union, without
 from stream_er.sampler.clusters import (
     ANNOUNCE,
     BRIDGE,
@@ -86,12 +87,12 @@ class Sampler:
             slots = nodes["cluster"][leaving]
             weights = np.where(nodes["flags"][leaving] & BRIDGE, clusters["size"][slots], 1)
             np.add.at(clusters["removals"], slots, weights)
-            slots = np.unique(slots)
+            slots = union(slots)
             slots = slots[
                 clusters["removals"][slots] >= clusters["size"][slots] / _REMOVALS_PER_REOPENING
             ]
             clusters["removals"][slots] = 0
-            fellows = np.setdiff1d(members(self.state, slots), leaving)
+            fellows = without(members(self.state, slots), leaving)
         set_apart(self.state, removed, False)
         set_apart(self.state, edited, True)
         set_apart(self.state, fellows[::-1].copy(), True)
@@ -99,11 +100,11 @@ class Sampler:
         return fellows
 
     def reopen(self, numbers: Array) -> Array:
-        """Start these records alone, and the others of their entities too, where those are small."""
+        """Start these records alone, and their fellows too where the entity is small."""
         nodes, clusters = self.state.nodes, self.state.clusters
-        slots = np.unique(nodes["cluster"][numbers])
+        slots = union(nodes["cluster"][numbers])
         small = slots[clusters["size"][slots] <= _REOPENED_WHOLE]
-        fellows = np.setdiff1d(members(self.state, small), numbers)
+        fellows = without(members(self.state, small), numbers)
         set_apart(self.state, numbers, True)
         set_apart(self.state, fellows[::-1].copy(), True)
         return np.concatenate([numbers, fellows, numbers])

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_er.kernels import Array, call_at, inlined, inner, mix, prefetch
+from stream_er.kernels import Array, call_at, inlined, mix, prefetch, wide
 from stream_er.match.compare import Comparison, new_comparison
 from stream_er.match.layout import Corpus
 from stream_er.sampler.score import CHANNELS, PAIR_WIDTH, Model, score_pair_address
@@ -61,7 +61,7 @@ def scored(corpus: Corpus, model: Model, scorer: Scorer, a: int, b: int) -> int:
     keys, key = scorer.keys, min(a, b) << 32 | max(a, b)
     slot, epoch = mix(min(a, b), max(a, b)) & len(scorer.pairs) - 1, keys[len(keys) - 1, 1]
     if keys[slot, 0] != key or keys[slot, 1] != epoch:
-        pair = (np.int64(a), np.int64(b), scorer.comparison, scorer.pairs[slot])
+        pair = (wide(a), wide(b), scorer.comparison, scorer.pairs[slot])
         call_at(keys[len(keys) - 1, 0], (corpus, model, *pair))
         keys[slot, 0], keys[slot, 1] = key, epoch
         scorer.work[COMPARISONS] += 1

@@ -1,11 +1,11 @@
-"""How each record of a chunk stands with the entities around it. Reads only, so threads share it."""
+"""How each record stands with the entities around it. It only reads, so threads share the work."""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from stream_er.kernels import Array, Row, inner, kernel, prefetch
+from stream_er.kernels import Array, Row, inner, kernel, prefetch, wide
 from stream_er.match.candidates import Ballot, Effort, find_candidates
 from stream_er.match.index import Index
 from stream_er.match.layout import Corpus
@@ -80,11 +80,11 @@ def survey(
     """Score each record's candidates, keep the best, and weigh their entities."""
     width = out.records.shape[1]
     for row in range(len(numbers)):
-        number, kept = np.int64(numbers[row]), 0
+        number, kept = wide(numbers[row]), 0
         count = find_candidates(corpus, index, state.nodes, number, effort, ballot)
         for k in range(count):
             prefetch_values(corpus, ballot.found[k])
-            prefetch(state.clusters, np.int64(state.nodes[ballot.found[k]].cluster))
+            prefetch(state.clusters, wide(state.nodes[ballot.found[k]].cluster))
         for k in range(count):
             odds = pair_odds(scorer.pairs[scored(corpus, model, scorer, number, ballot.found[k])])
             if odds < out.least_odds or (kept == width and odds <= out.odds[row, width - 1]):
@@ -121,7 +121,7 @@ def look(
     for k in range(-1, len(found)):
         if k >= 0 and found[k] < 0:
             break
-        slot = np.int64(nodes[focus if k < 0 else found[k]].cluster)
+        slot = wide(nodes[focus if k < 0 else found[k]].cluster)
         leads = k < 0 or slot != nodes[focus].cluster
         for earlier in range(k):
             if nodes[found[earlier]].cluster == slot:

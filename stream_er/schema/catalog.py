@@ -26,7 +26,7 @@ CATALOG_KEY = b"catalog"
 MAX_SOURCES = 1 << 16
 ENOUGH_VALUES = 2048  # a field's kind is reconsidered as its values double, up to this many
 
-POOLED: frozenset[KindName] = frozenset(
+POOLED = frozenset(
     ("person", "given", "middle", "family", "address", "locality", "postcode", "phone", "email")
 ) | {"latitude", "longitude", "ignore"}
 # Where the fields of one label disagree, the first of these serves them all.

@@ -80,9 +80,9 @@ def infer_kind(field: str, values: Sequence[Value]) -> KindName:
         return _date_kind(hints, sample)
     if share(_LINK.fullmatch) > 0.8:
         return "set"
-    if kind := _named_kind(hints, share(_has_digit) if sample else None):
-        if kind != "person" or share(_is_person) > 0.3:
-            return kind
+    kind = _named_kind(hints, share(_has_digit) if sample else None)
+    if kind and (kind != "person" or share(_is_person) > 0.3):
+        return kind
     if sum(not isinstance(value, str) for value in values) > 0.2 * len(values):
         return "set"
     return _kind_of_values(hints, sample, share)
@@ -95,7 +95,7 @@ def _named_kind(hints: list[str], with_digits: float | None) -> KindName | None:
         return "category"
     for kind in ("latitude", "longitude", "phone", "postcode"):
         if kind in has and digits:
-            return kind  # type: ignore[return-value]
+            return kind
     if "identifier" in has and digits and "address" not in has:
         return "identifier"
     if "gender" in has:

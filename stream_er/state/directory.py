@@ -1,5 +1,6 @@
 """From a record's source and id to its number, and back."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -140,4 +141,4 @@ class Directory:
     def ids(self, numbers: Array) -> list[str]:
         packed, offsets = self.packed_ids(numbers)
         data, ends = packed.tobytes(), offsets.tolist()
-        return [data[start:end].decode() for start, end in zip(ends, ends[1:], strict=False)]
+        return [data[start:end].decode() for start, end in pairwise(ends)]

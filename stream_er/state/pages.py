@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from stream_er.kernels import Array
+from stream_er.number_sets import union
 from stream_er.records import ROW
 from stream_er.state.store import Store
 
@@ -46,7 +47,7 @@ def read_rows(store: Store, numbers: Array) -> list[bytes]:
 def write_rows(store: Store, numbers: Array, rows: list[bytes], first_unused: int) -> None:
     """No record from number `first_unused` on is stored yet, so those pages need no reading."""
     page_of = numbers // ROWS_IN_PAGE
-    old = np.unique(page_of[page_of * ROWS_IN_PAGE < first_unused]).tolist()
+    old = union(page_of[page_of * ROWS_IN_PAGE < first_unused]).tolist()
     pages = dict(zip(old, _row_pages(store, old), strict=True))
     # New records have consecutive numbers, so most pages are filled by one slice.
     breaks = np.flatnonzero((numbers[1:] - numbers[:-1] != 1) | (page_of[1:] != page_of[:-1])) + 1
@@ -64,7 +65,7 @@ def write_rows(store: Store, numbers: Array, rows: list[bytes], first_unused: in
 
 def placement_pages(numbers: Array) -> Array:
     """Every record number in the pages that hold these."""
-    firsts = np.unique(numbers // PLACEMENTS_IN_PAGE) * PLACEMENTS_IN_PAGE
+    firsts = union(numbers // PLACEMENTS_IN_PAGE) * PLACEMENTS_IN_PAGE
     return (firsts[:, None] + np.arange(PLACEMENTS_IN_PAGE)).ravel()
 
 

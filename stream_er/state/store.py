@@ -23,7 +23,7 @@ class Store:
         self.folder = Path(self._temporary.name if self._temporary else str(folder))
         self.pending: dict[bytes, bytes | None] = {}  # None deletes the key
         self._write_options = WriteOptions()
-        self._write_options.disable_wal = self._temporary is not None
+        self._write_options.disable_wal = not folder  # type: ignore[method-assign,assignment]
         self._db = _open(self.folder)
         version = self.get_json(FORMAT_KEY)
         if version is None:

@@ -1,0 +1,18 @@
+"""Sets of integers as sorted arrays. Sorting is several times faster than numpy's own hashing."""
+
+import numpy as np
+
+from stream_er.kernels import Array
+
+
+def union(*parts: Array) -> Array:
+    """Each number once, in order."""
+    numbers = np.sort(np.concatenate(parts))
+    keep = np.ones(len(numbers), bool)
+    keep[1:] = numbers[1:] != numbers[:-1]
+    return numbers[keep]
+
+
+def without(numbers: Array, others: Array) -> Array:
+    numbers = union(numbers)
+    return numbers[~np.isin(numbers, others)] if len(numbers) and len(others) else numbers
