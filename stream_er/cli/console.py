@@ -21,7 +21,6 @@ class Console:
     def __init__(self, quiet: bool = False) -> None:
         self._quiet, self._on_terminal = quiet, sys.stderr.isatty()
         self._progress: Progress | None = None
-        self._warned = False
         self.rejected = 0
 
     def say(self, line: str) -> None:
@@ -34,13 +33,6 @@ class Console:
             self._write(message)
         elif self.rejected == MOST_REJECTS_ON_A_TERMINAL + 1:
             self._write("... and more. Send standard error to a file to see them all.")
-
-    def warn_of_compiling(self) -> None:
-        from stream_er.kernels import compiled
-
-        if not self._warned and not compiled():
-            self.say("The first run compiles stream-er for this machine. Later runs start at once.")
-        self._warned = True
 
     def start(self, files: Sequence[InputFile]) -> None:
         if self._quiet or not self._on_terminal:

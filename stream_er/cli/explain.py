@@ -29,6 +29,8 @@ def command(
     """
     from stream_er.inspection.formation import explain_entity
 
+    if second is not None and not ("/" in first and "/" in second):
+        raise click.UsageError("A pair is two records, each named SOURCE/ID.")
     with open_resolver(state, settings) as resolver:
         if second is not None:
             answer, show = resolver.explain(first, second), _print_pair

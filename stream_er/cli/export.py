@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from stream_er.cli.options import (
-    WRITABLE_FILE,
     as_of_option,
     existing_state_option,
     moment_of,
     settings_options,
+    table_out_option,
 )
 from stream_er.cli.state import open_resolver
 
@@ -21,11 +21,7 @@ if TYPE_CHECKING:
 
 @click.command()
 @existing_state_option
-@click.option(
-    "--out",
-    type=WRITABLE_FILE,
-    help="A .csv, .tsv, .jsonl or .parquet file. Default: CSV on standard output.",
-)
+@table_out_option
 @as_of_option
 @settings_options
 def command(state: Path, out: Path | None, as_of: str | None, settings: "Settings") -> None:

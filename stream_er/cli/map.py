@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from stream_er.cli.file_options import file_options
-from stream_er.cli.options import READABLE_FILE, WRITABLE_FILE
+from stream_er.cli.options import READABLE_FILE, table_out_option
 from stream_er.errors import InputError
 from stream_er.ingest.files import InputFile
 
@@ -14,11 +14,7 @@ from stream_er.ingest.files import InputFile
 @click.option(
     "--known", type=READABLE_FILE, help="Fields mapped by hand, in the columns source,field,label."
 )
-@click.option(
-    "--out",
-    type=WRITABLE_FILE,
-    help="A .csv, .tsv, .jsonl or .parquet file. Default: CSV on standard output.",
-)
+@table_out_option
 @click.option(
     "--dictionary",
     "dictionaries",

@@ -93,6 +93,11 @@ def settings_over(base: dict[str, Any]) -> "Settings":
     return settings
 
 
+table_out_option = click.option(
+    "--out",
+    type=WRITABLE_FILE,
+    help="A .csv, .tsv, .jsonl or .parquet file. Default: CSV on standard output.",
+)
 as_of_option = click.option(
     "--as-of", metavar="TIME", help="Make the golden record of the records observed by this time."
 )

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from stream_er.cli.options import WRITABLE_FILE, existing_state_option, settings_options
+from stream_er.cli.options import existing_state_option, settings_options, table_out_option
 from stream_er.cli.state import open_resolver
 
 if TYPE_CHECKING:
@@ -15,11 +15,7 @@ if TYPE_CHECKING:
 
 @click.command()
 @existing_state_option
-@click.option(
-    "--out",
-    type=WRITABLE_FILE,
-    help="A .csv, .tsv, .jsonl or .parquet file. Default: CSV on standard output.",
-)
+@table_out_option
 @click.option("--limit", type=click.IntRange(min=1), default=20, show_default=True, metavar="N")
 @settings_options
 def command(state: Path, out: Path | None, limit: int, settings: "Settings") -> None:

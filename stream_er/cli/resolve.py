@@ -74,7 +74,7 @@ def command(
     page = report and destination(report, {".html": "html", ".htm": "html"}, inputs, "--report")
     judgements = read_judgements(feedback) if feedback else []
     counts: Counter[str] = Counter()
-    with open_resolver(state, settings) as resolver, closing(Console(quiet)) as console:
+    with open_resolver(state, settings, quiet) as resolver, closing(Console(quiet)) as console:
         remember(resolver.store, resolver.settings)
         run = documents and DocumentRun(documents, files, resolver, console.reject)
         plain = Feed(
@@ -89,7 +89,6 @@ def command(
         console.start(feed.files)
         with closing(run.batches() if run else _claimed(plain, resolver)) as batches:
             for blocks in batches:
-                console.warn_of_compiling()
                 changes = resolver.apply(blocks)
                 counts.update(changes.counts)
                 console.advance(sum(map(len, blocks)), feed.accepted.total())

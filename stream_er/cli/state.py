@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import click
+
 from stream_er.cli.options import settings_over
 
 if TYPE_CHECKING:
@@ -17,16 +19,22 @@ if TYPE_CHECKING:
 
 SETTINGS_KEY = b"command/settings"
 FOR_ONE_RUN = ("id", "batch_size", "day_first")  # they describe a file, not the entities
+_FIRST_RUN = "The first run compiles stream-er for this machine. Later runs start at once."
 
 
 @contextmanager
-def open_resolver(folder: Path | None, given: "Settings") -> Iterator["Resolver"]:
+def open_resolver(
+    folder: Path | None, given: "Settings", quiet: bool = False
+) -> Iterator["Resolver"]:
     """For a command that has `settings_options`, which made `given`."""
+    from stream_er.kernels import compiled
     from stream_er.resolver import Resolver
     from stream_er.state.store import Store
 
     store = Store(folder)
     try:
+        if not quiet and not compiled():
+            click.echo(_FIRST_RUN, err=True)
         remembered = store.get_json(SETTINGS_KEY)
         resolver = Resolver(store, settings_over(remembered) if remembered else given)
     except BaseException:

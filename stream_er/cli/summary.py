@@ -2,9 +2,10 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
-from stream_er.ingest.names import find_id_field
+from stream_er.ingest.names import find_field, find_id_field
 
 if TYPE_CHECKING:
     from stream_er.documents.feed import DocumentFeed
@@ -80,6 +81,12 @@ def _unused_settings(resolver: "Resolver", fields: list[dict[str, Any]]) -> Iter
     settings = resolver.settings
     for source in sorted(set(settings.duplicate_free) - sources - {"all"}):
         yield f"Note: --duplicate-free names {source!r}, and there is no such source."
+    known = names | {field["label"] for field in fields}
+    named = {"separate_by": [settings.separate_by], "decay.histories": [settings.decay.histories]}
+    for key, wanted in (named | {"index.keys": [*chain(*settings.index.keys)]}).items():
+        for name in wanted:
+            if name and not find_field(name, known):
+                yield f"Note: the setting {key} names {name!r}, and no record has such a field."
     absent = sorted(set(settings.fields) - names)
     # A mapping may list the id, which is not among a record's fields.
     if unused := [name for name in absent if not find_id_field(settings.id, [name.split("/")[-1]])]:

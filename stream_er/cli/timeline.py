@@ -1,6 +1,5 @@
 """`stream-er timeline`"""
 
-from datetime import datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -35,9 +34,7 @@ def command(what: str, state: Path, as_json: bool, settings: "Settings") -> None
 
 
 def _moment(seconds: float | None) -> str:
-    from stream_er.ingest.objects import as_text
+    import numpy as np  # whose times, unlike Python's, reach before the year 1
 
-    if seconds is None:
-        return ""
-    # Not `fromtimestamp`, which some platforms refuse for a time before 1970.
-    return as_text(datetime(1970, 1, 1) + timedelta(seconds=round(seconds)))
+    moment = "" if seconds is None else str(np.datetime64(round(seconds), "s"))
+    return moment.removesuffix("T00:00:00")

@@ -139,6 +139,12 @@ def test_names_from_the_input_cannot_steer_the_terminal(tmp_path):
     assert "a\\x1b]0;b\\x07" in run("resolve", path).stderr
 
 
+@pytest.mark.parametrize("setting", ["separate_by=tenant", 'index.keys=[["city", "tenant"]]'])
+def test_a_setting_that_names_no_field_is_pointed_out(setting):
+    summary = run("resolve", *EXAMPLES, "--set", setting).stderr
+    assert summary.count("Note") == 1 and "names 'tenant'" in summary
+
+
 def test_a_misspelt_command():
     assert "Did you mean 'resolve'?" in run("reslove", status=2).stderr
 

@@ -107,6 +107,12 @@ def test_an_entitys_history_and_its_golden_record_at_a_time(dated):
     assert then["fields"]["address"] == homes[0]
 
 
+def test_a_timeline_reaches_before_the_year_one(tmp_path):
+    state = "--state", tmp_path / "state"
+    run("resolve", "--time=t", *state, stdin="id,name,t\n1,Ann Okonedo,-99999999999\n")
+    assert "-1199-02-15" in run("timeline", "stdin/1", *state).stdout
+
+
 def test_curves_are_printed_and_can_be_handed_to_another_state(tmp_path, dated):
     rows = [line.split() for line in run("curves", *dated).stdout.splitlines()]
     assert any(row[:2] == ["address", "disagreement"] and "0.100" in row for row in rows)

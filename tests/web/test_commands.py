@@ -48,6 +48,7 @@ def test_values_cannot_steer_the_terminal(run):
         (["search", "Marsh"], 2, "FIELD=VALUE"),
         (["lookup", "crm/gone"], 1, "no record crm/gone"),
         (["explain", "9999"], 1, "no entity 9999"),
+        (["explain", "1", "2"], 2, "two records"),
         (["serve", "--host=0.0.0.0"], 2, TOKEN_VARIABLE),
     ],
 )
