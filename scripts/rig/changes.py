@@ -7,7 +7,8 @@ import json
 import random
 from typing import NamedTuple
 
-COUNTRIES = ("DE", "FR", "GB", "US", "JP", "BR", "IN", "CA")
+# Many values, since a few would not spread evenly over the shards.
+COUNTRIES = [first + second for first in "ABCDEFGH" for second in "KLMNOPQR"]
 _SYLLABLES = [c + v for c in "bdfghklmnprstvz" for v in "aeiou"]
 
 Record = dict[str, str]

@@ -1,6 +1,9 @@
 """The worker's errors. A refusal ends the process; a `KafkaException` is tried again."""
 
-from confluent_kafka import KafkaException
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from confluent_kafka import KafkaError, KafkaException
 
 from stream_er.errors import StreamErError
 
@@ -11,6 +14,16 @@ class RefusalError(StreamErError):
 
 class UnavailableError(StreamErError):
     """Kafka, or a shard in this worker, does not answer at the moment."""
+
+
+@contextmanager
+def producing() -> Iterator[None]:
+    """A producer that logs a line just after its fatal error raises SystemError in its place."""
+    try:
+        yield
+    except SystemError as error:
+        cause = KafkaError(KafkaError._FATAL, "the producer was fenced, or has failed for good")
+        raise KafkaException(cause) from error
 
 
 def explain(error: KafkaException) -> str:

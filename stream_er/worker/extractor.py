@@ -20,7 +20,7 @@ from stream_er.errors import InputError, StreamErError
 from stream_er.worker import routed
 from stream_er.worker.cluster import GROUP_DEFAULTS, MAX_MESSAGE_BYTES, REQUEST_TIMEOUT_S
 from stream_er.worker.dead_letters import DeadLetter, Origin
-from stream_er.worker.errors import RefusalError
+from stream_er.worker.errors import RefusalError, producing
 from stream_er.worker.extracted import Extracted
 from stream_er.worker.messages import address_of, check_key, id_of_place, kafka_time
 from stream_er.worker.replica import Surroundings
@@ -80,12 +80,13 @@ class Extractor:
             **_NO_GAPS, **{"queue.buffering.max.kbytes": 2**31 - 1}, on_delivery=self._note
         )
         try:
-            for message, topic in batch.documents:
-                mentions, value = self._encode(message, topic)
-                self._producer.produce(self._with.topics.mentions, value, b"%d" % mentions, 0)
-            while self._producer.flush(0.5):
-                if self._with.stopping.is_set():
-                    return
+            with producing():
+                for message, topic in batch.documents:
+                    mentions, value = self._encode(message, topic)
+                    self._producer.produce(self._with.topics.mentions, value, b"%d" % mentions, 0)
+                while self._producer.flush(0.5):
+                    if self._with.stopping.is_set():
+                        return
             for failure in self._failures:
                 raise KafkaException(failure)
         except KafkaException as error:

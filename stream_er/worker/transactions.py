@@ -14,6 +14,7 @@ from stream_er.worker import changelog
 from stream_er.worker.checkpoint import CHECKPOINT_KEY, Checkpoint
 from stream_er.worker.cluster import REQUEST_TIMEOUT_S, Cluster, Partition
 from stream_er.worker.dead_letters import DeadLetter
+from stream_er.worker.errors import producing
 from stream_er.worker.mirror import Mirror
 
 BY_KEY = -1  # in place of a partition
@@ -35,6 +36,7 @@ class Output:
 class Transactions:
     """Making one fences the partition's last owner, and aborts what it left open."""
 
+    @producing()
     def __init__(
         self,
         cluster: Cluster,
@@ -58,6 +60,7 @@ class Transactions:
         self._producer.list_topics(topic, REQUEST_TIMEOUT_S)
         self._patiently(self._producer.init_transactions)
 
+    @producing()
     def commit(self, output: Output, checkpoint: Checkpoint, write: Callable[[], None]) -> None:
         """Commit the output and the store's pending writes. `write` commits the store.
 
@@ -78,10 +81,11 @@ class Transactions:
 
     def close(self) -> None:
         # An open transaction would hold up every reader of the outputs until it timed out.
-        with suppress(KafkaException):
+        with suppress(KafkaException), producing():
             self._producer.abort_transaction(_ATTEMPT_S)
-        self._producer.purge(blocking=False)
-        self._producer.poll(0)
+        with suppress(KafkaException), producing():
+            self._producer.purge(blocking=False)
+            self._producer.poll(0)
 
     def _send_output(self, output: Output) -> None:
         for partition, pairs in output.messages:

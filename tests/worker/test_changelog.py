@@ -4,6 +4,7 @@ import random
 from contextlib import closing
 
 import pytest
+from confluent_kafka import KafkaException
 from rig.processes import until
 
 from stream_er.state.store import FORMAT_KEY
@@ -89,6 +90,18 @@ def test_a_folder_that_may_have_missed_tombstones_is_rebuilt(mirror, commit):
     old.close()
     expected = commit({b"b": b"2"})
     assert entries(mirror("old")) == expected
+
+
+def test_a_fenced_owner_commits_nothing_and_hears_of_it_as_kafka_trouble(stream, mirror):
+    owner = mirror("owner")
+
+    def take_over():
+        return Transactions(stream.cluster, owner, "unused", lambda error: None)
+
+    with closing(take_over()) as former, closing(take_over()), pytest.raises(KafkaException):
+        owner.store.put(b"late", b"1")
+        former.commit(Output(), Checkpoint(None), owner.store.commit)
+    assert b"late" not in entries(mirror("rebuilt"))
 
 
 def test_a_state_of_another_format_is_refused(mirror, commit):

@@ -68,6 +68,8 @@ def test_a_commit_that_fails_before_a_step_counts_once(stream, people, start, mo
         calls.append(step)
         if len(calls) == 2:
             self._producer.flush()
+            if step == "_commit_in_kafka":
+                raise SystemError  # as a fenced producer can
             raise KafkaException(KafkaError(KafkaError._TRANSPORT))
         return real(self, *arguments)
 
