@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 
 from stream_er.documents.document import MAX_MENTION_LENGTH, Span
-from stream_er.words import given_names, word_lines, word_set
+from stream_er.documents.forms import CALENDAR, place_named
+from stream_er.words import given_names, word_set
 
 MOST_NAME_WORDS = 8  # a longer run of capitals is a headline
 
@@ -18,7 +19,6 @@ _ABBREVIATIONS = _TITLES | word_set("name-abbreviations")
 _OFFICES = word_set("titles") | _TITLES
 _RANKS = frozenset(map(str.title, word_set("ranks")))
 _JOINS = word_set("name-joins")
-_CALENDAR = word_set("weekdays") | {line[0] for line in word_lines("months")}
 _SPACE = re.compile(r"[ \t\xa0]{1,2}(?:& )?")
 _WRAP = re.compile(r" ?\r?\n ?")
 _DOT = re.compile(r"\.[ \xa0]?")
@@ -45,8 +45,16 @@ def capitalised_spans(text: str) -> list[Span]:
                 run = run[1:]
         run = _trimmed(run)
         if run and run[-1].end() - run[0].start() <= MAX_MENTION_LENGTH:
-            spans.append((run[0].start(), run[-1].end()))
+            start, end = run[0].start(), run[-1].end()
+            spans.append((start, end + _needs_stop(text, start, end)))
     return spans
+
+
+def _needs_stop(text: str, start: int, end: int) -> bool:
+    """Whether the full stop that follows belongs to the name, as in `Springfield, Ill.`"""
+    if not (text.startswith(".", end) and text.endswith(", ", 0, start)):
+        return False
+    return place_named(text[start : end + 1]) != place_named(text[start:end])
 
 
 def _without_office(run: list[Token], opens: bool) -> list[Run]:
@@ -55,7 +63,9 @@ def _without_office(run: list[Token], opens: bool) -> list[Run]:
     if not places or (places[0] == len(run) - 1 and run[0][0].lower() in given_names()):
         return [(run, opens)]  # Ann Judge
     before = [token for token in run[: places[0]] if token[0] not in _RANKS]
-    return [(before, opens), (run[places[-1] + 1 :], False)]
+    after = run[places[-1] + 1 :]
+    after = after[1:] if after and after[0][0] == "General" else after  # Attorney General
+    return [(before, opens), (after, False)]
 
 
 def _has_inner_capital(word: str) -> bool:
@@ -110,7 +120,7 @@ def _trimmed(run: list[Token]) -> list[Token]:
     start, end = 0, len(run)
     while start < end and _is_filler(run[start]):
         start += 1
-    while start < end and (_is_filler(run[end - 1]) or run[end - 1][0].lower() in _CALENDAR):
+    while start < end and (_is_filler(run[end - 1]) or run[end - 1][0].lower() in CALENDAR):
         end -= 1
     kept = run[start:end]
     return kept if len(kept) <= MOST_NAME_WORDS and any(len(t[0]) > 1 for t in kept) else []

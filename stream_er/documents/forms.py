@@ -18,7 +18,7 @@ _FUNCTION = word_set("function-words")
 _GENERATIONS = word_set("generations")
 _DESIGNATORS = word_set("designators")
 _FAMILY_NAMES = word_set("family-names")
-_CALENDAR = word_set("weekdays") | {line[0] for line in word_lines("months")}
+CALENDAR = word_set("weekdays") | {line[0] for line in word_lines("months")}
 _PLACE_JOINS = frozenset(("of", "in", "at", "for", "from", "on", "to", "and", "with", "by"))
 
 
@@ -96,7 +96,8 @@ def _places() -> dict[str, str]:
     }
 
 
-def _place(text: str) -> str | None:
+def place_named(text: str) -> str | None:
+    """The country or region that a name, an abbreviation or a people's name stands for."""
     key, places = _squeezed(text), _places()
     return places.get(key) or places.get(key + "." if "." in text else key.removesuffix("s"))
 
@@ -113,15 +114,15 @@ def plain_form(written: str, cased: bool = True) -> str:
     if not content:
         return text.lower()
     text, words = text[words[content[0]].start() :], words[content[0] :]
-    if place := None if text.islower() else _place(text):
+    if place := None if text.islower() else place_named(text):
         return place
     family, comma, given = text.partition(", ")
     if comma and " " not in family and _is_given(given):
         return f"{given} {family}"
     joins = (k for k, word in enumerate(words) if k and word[0] in _PLACE_JOINS)
     phrase = [word[0] for word in words[: next(joins, len(words))]]
-    dated = not _CALENDAR.isdisjoint(map(str.lower, phrase)) and all(
-        word.lower() in _CALENDAR or not word.istitle() for word in phrase
+    dated = not CALENDAR.isdisjoint(map(str.lower, phrase)) and all(
+        word.lower() in CALENDAR or not word.istitle() for word in phrase
     )
     if (
         dated
@@ -141,7 +142,7 @@ def _is_given(text: str) -> bool:
         and name.personal
         and len(name.words) <= 2
         and not suffix
-        and not _place(text)
+        and not place_named(text)
     )
 
 

@@ -117,11 +117,11 @@ class KnownNames:
                 continue
             for last in range(min(first + self._longest[words[first]], len(words)), first, -1):
                 name = tuple(words[first:last])
-                if name in self._passing or self._counts.get(name):
-                    if _is_used_as_name(tokens[first:last], cased, lower):
-                        yield tokens[first].start(), tokens[last - 1].end()
-                        end = last
-                        break
+                known = name in self._passing or self._counts.get(name)
+                if known and _is_used_as_name(tokens[first:last], cased, lower):
+                    yield tokens[first].start(), tokens[last - 1].end()
+                    end = last
+                    break
 
 
 def _is_used_as_name(tokens: list[Token], cased: bool, written: set[str]) -> bool:

@@ -81,7 +81,7 @@ class Watcher:
                 yield citation(self._resolver.engine, cited, documents[cited], self._slots)
 
     def messages(self, changes: Changes) -> list[Message]:
-        """The citations that a staged batch has made, changed or withdrawn. Ask before its commit."""
+        """The citations that a staged batch made, changed or withdrew. Ask before its commit."""
         engine, store = self._resolver.engine, self._resolver.store
         news: dict[bytes, bytes | None] = {}
         restarted = engine.records is not self._records
@@ -90,7 +90,7 @@ class Watcher:
             news = {key.removeprefix(SENT_PREFIX): None for key, _ in store.scan(SENT_PREFIX)}
         for target in self._keys:
             for cited, found in self._changed(target, changes.outcome.announced):
-                news[str(cited).encode()] = found and orjson.dumps(found)
+                news[str(cited).encode()] = orjson.dumps(found) if found else None
         messages = []
         for key, value in news.items():
             digest = value and hashlib.blake2b(value, digest_size=8).digest()
@@ -103,7 +103,7 @@ class Watcher:
         numbers, confidence = self._mentions(target)
         before, self._citing[target] = self._citing.get(target, numbers[:0]), numbers
         fresh = numbers[np.isin(numbers, announced) | ~np.isin(numbers, before)]
-        touched = {}
+        touched: dict[Cited, None] = {}
         for number, cited in self._cited(target, np.setdiff1d(before, numbers, True)):
             self._documents[cited].discard(number)
             touched[cited] = None

@@ -24,11 +24,11 @@ from stream_er.match.lexicon import are_nicknames
 CONTRARY, UNRELATED = 100.0, 200.0
 
 # In nats. A short form fits more people than a full name does, even where just one is known.
-SURNAME_DOUBT, INITIAL_DOUBT = 2.5, 1.5
+SURNAME_DOUBT, INITIAL_DOUBT = 3.0, 2.0
 PRONOUN_DOUBT = 30.0  # it could be anyone, whatever the context
 # The costs of a difference. `_PART` is `Bank` for `Bank of Ghana`; `_OTHER_WORDS` qualify a noun.
 _INITIAL, _SHORTER, _OTHER_WORDS, _OTHER_ORDER = 0.25, 0.25, 1.0, 1.0
-_ALIAS, _NICKNAME, _ACRONYM, _SLIP, _PART = 1.0, 1.5, 2.5, 5.0, 7.0
+_ALIAS, _NICKNAME, _ACRONYM, _SLIP, _PART = 1.0, 1.5, 3.0, 5.0, 7.0
 _MOST_WORDS = 30
 
 

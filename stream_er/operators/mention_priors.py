@@ -8,5 +8,5 @@ MENTION_PRIORS = {
     "mention alias": (IDENTITY, (0.0, 0.0, 0.0, 0.0)),  # it is scored as the name
     "mention document": (WORDS, (8.0, 0.0, -2.0, 0.0)),
     "other mentions": (WORDS, (0.0, 12.0, 0.0, 0.0)),
-    "mention context": (WORDS, (1.0, 70.0, -2.0, 0.0)),
+    "mention context": (WORDS, (1.5, 100.0, -1.5, 0.0)),
 }

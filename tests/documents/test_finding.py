@@ -21,6 +21,7 @@ from stream_er.documents.known_names import KnownNames
         ("The Bank of Norwick's vault shut on Monday.", ["Bank of Norwick"]),
         ("Ask Dr. I. K. Tarrow. She knows.", ["I. K. Tarrow"]),
         ("Tarrow left. We miss Tarrow.", ["Tarrow", "Tarrow"]),
+        ("From Norwick, Ill., to Ely, Wales.", ["Norwick", "Ill.", "Ely", "Wales"]),
         ("Prices rose. Nobody minded.", []),
         ("So said Larkfield Chief Executive Ann Lee.", ["Larkfield", "Ann Lee"]),
         ("We saw Ann Judge, Judge Lee and the Mayor.", ["Ann Judge", "Lee"]),
