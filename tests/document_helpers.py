@@ -36,7 +36,7 @@ class Newsroom(Resolver):
         return self.library.blocks({"news": read})
 
     def send(self, **marked):
-        return self.apply(self.blocks(**marked))
+        return self.library.add([document(*item) for item in marked.items()], "news")
 
     def mentions(self):
         """(document, mention as written, entity) for each mention, in order."""

@@ -1,18 +1,21 @@
 """The documents of a resolver: all that turning them into records needs from the state."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
-from stream_er.documents.document import MAX_MENTIONS
+from stream_er.documents.document import MAX_MENTIONS, read_document
+from stream_er.documents.extraction import Finder, extract
 from stream_er.documents.feed import block_of
 from stream_er.documents.known_names import KnownNames
 from stream_er.documents.ledger import Ledger
 from stream_er.documents.mentions import Mentions, mention_id
 from stream_er.errors import InputError
+from stream_er.ingest.names import check_source
 from stream_er.records import Rows
 
 if TYPE_CHECKING:
+    from stream_er.publishing import Changes
     from stream_er.resolver import Resolver
 
 
@@ -21,6 +24,21 @@ class Library:
         self.resolver = resolver
         self.counts: Counter[str] = Counter()  # documents: read, replaced, deleted
         self._ledger, self._known = Ledger(), KnownNames()
+
+    def add(
+        self,
+        documents: Iterable[Mapping[str, Any]],
+        source: str = "documents",
+        finder: Finder | None = None,
+    ) -> "Changes":
+        """Add, replace or delete documents, as one batch. If one is bad, none is taken."""
+        batch = []
+        for place, document in enumerate(documents):
+            try:
+                batch.append(extract(read_document(document, self.resolver.settings), finder))
+            except InputError as error:
+                raise InputError(f"document {place} of this batch: {error}") from None
+        return self.resolver.apply(self.blocks({check_source(source): batch}))
 
     def blocks(self, batch: Mapping[str, Sequence[Mentions]]) -> list[Rows]:
         """The changes that these documents make, by source. Stage them next, as one batch."""
