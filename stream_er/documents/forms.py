@@ -15,6 +15,7 @@ _MARKS = re.compile("[\u0300-\u036f'’]")
 _TITLES = word_set("honorifics")
 _MINOR = word_set("minor")
 _FUNCTION = word_set("function-words")
+_PRONOUNS = word_set("pronouns")
 _GENERATIONS = word_set("generations")
 _DESIGNATORS = word_set("designators")
 _FAMILY_NAMES = word_set("family-names")
@@ -111,8 +112,8 @@ def plain_form(written: str, cased: bool = True) -> str:
     text = " ".join(_POSSESSIVE.sub("", written).split()) or written
     words = list(_WORD.finditer(text))
     content = [k for k, word in enumerate(words) if not _is_grammar(word[0], k, len(words))]
-    if not content:
-        return text.lower()
+    if not content:  # but `Still` may be a family name
+        return text if text.istitle() and text.lower() not in _PRONOUNS else text.lower()
     text, words = text[words[content[0]].start() :], words[content[0] :]
     if place := None if text.islower() else place_named(text):
         return place

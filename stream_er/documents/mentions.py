@@ -36,12 +36,13 @@ def mention_rows(document: Document, cased: bool = True) -> bytes:
     document_id, text, _, spans = document
     if not text or not spans:
         return b""
-    key, about = document_id.encode(), topic(text)
+    key = document_id.encode()
     if len(spans) == 1:
         start, end = spans[0]
         form = plain_form(text[start:end], cased and not text.islower())
-        return _row(key, text, start, end, form, b"", about)
-    forms = fullest_forms(text, spans)
+        in_sight = start <= CONTEXT_LENGTH and len(text) - end <= CONTEXT_LENGTH
+        return _row(key, text, start, end, form, b"", b"" if in_sight else topic(text))
+    forms, about = fullest_forms(text, spans), topic(text)
     return b"".join(
         _row(key, text, start, end, form, others, about)
         for (start, end), form, others in zip(spans, forms, _others(forms, spans), strict=True)

@@ -44,7 +44,7 @@ MENTION_CELLS = {  # the attribute that each column feeds, and how it is read
 
 # The flags of a whole name. Its `letters` hold its generation, as in Jr, and its weight its doubt.
 # It has no text, so its `start` holds the tag of the name that it is known as an alias of.
-PROPER, ACRONYM, COMPOUND, PERSONAL = 1, 2, 4, 16
+PROPER, ACRONYM, COMPOUND, PERSONAL, CAPITALS = 1, 2, 4, 16, 32
 
 # The `letters` of a context word hold its emphasis: PLAIN, or more if it is near the mention.
 PLAIN = 16
@@ -115,7 +115,7 @@ def _read_name(
         elif not (leading and position < end and look_up(lexicon, word, HONORIFIC)):
             token.hash = name_word(lexicon, word)
             token.flags |= KNOWN if look_up(lexicon, word, GIVEN_NAME) else 0
-            flags &= ~ACRONYM
+            flags = flags & ~ACRONYM | (CAPITALS if capitals else 0)
             flags |= ACRONYM if leading and capitals >= max(stop - at - 1, 2) else 0
             record.count, total, at = record.count + 1, total + token.hash, stop
     whole.hash, whole.flags = whole_hash(total), flags

@@ -10,6 +10,7 @@ import numpy as np
 from stream_er.kernels import Array, Row, inner, kernel, mix, wide
 from stream_er.match.encode_mentions import (
     ACRONYM,
+    CAPITALS,
     COMPOUND,
     PERSONAL,
     PROPER,
@@ -134,12 +135,13 @@ def _count(corpus: Corpus, order: Array, shares: Array, words: Vocabulary, count
         if end < record.tokens + record.count and tokens[end].attribute == ALIAS:
             alias, tag = _bearers(words, wide(tokens[end].hash)), name_tag(tokens[whole])
             alias.means = tag if alias.means in (0, tag) else _SEVERAL
+        total += shares[k]
         for i in range(end, record.tokens + record.count):
             if tokens[i].attribute == DOCUMENT:
                 if seen[tokens[i].hash & len(seen) - 1]:
+                    total -= shares[k]
                     break
                 seen[tokens[i].hash & len(seen) - 1] = True
-                total += shares[k]
             elif tokens[i].attribute > DOCUMENT:
                 counts[tokens[i].hash & len(counts) - 1] += shares[k]
     return total
@@ -182,7 +184,8 @@ def _weigh_name(corpus: Corpus, words: Vocabulary, record: Row, whole: int, end:
     common = _COMMON_FAMILY_DOUBT if lists & _COMMON_FAMILY else 0.0
     name.flags &= ~PERSONAL
     doubt = 0.0
-    if single and lists & _GRAMMAR and not name.flags & ACRONYM:
+    named = name.flags & ACRONYM or (name.flags & CAPITALS and bearers)  # WHO, or Ann Still
+    if single and lists & _GRAMMAR and not named:
         doubt = PRONOUN_DOUBT
     elif not name.flags & PROPER:
         doubt = _NOUN_DOUBT

@@ -26,6 +26,7 @@ def marked(template, name):
         ("Imogen Tarrow", "TARROW Imogen"),
         ("Imogen Tarrow", "Dr. Imogen K. Tarrow"),
         ("Imogen Tarrow", "Imogen Tarow"),
+        ("Imogen Still", "Still"),
         ("Robert Quill", "Bob Quill"),
         ("Zoë Åkerman", "Zoe Akerman"),
         ("Larkfield Optical Works", "LOW"),
