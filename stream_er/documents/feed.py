@@ -1,8 +1,7 @@
 """Files of documents to batches of their mentions."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from pathlib import Path
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from stream_er.documents.files import DocumentFile
 from stream_er.documents.mentions import Mentions, mention_rows
 from stream_er.errors import InputError
 from stream_er.ingest.batching import MAX_BATCH_BYTES
-from stream_er.ingest.files import InputFile, ReadOptions, input_files
+from stream_er.ingest.files import InputFile
 from stream_er.records import MENTION_FIELDS, Rows
 
 Batch = dict[str, list[Mentions]]  # by source, in order
@@ -67,16 +66,3 @@ def block_of(source: str, documents: Sequence[Mentions]) -> Rows:
     counts = [len(one.document.spans or ()) for one in documents]
     dated = None if np.isnan(times).all() else np.repeat(times, counts)
     return Rows(source, MENTION_FIELDS, b"".join(rows), dated)
-
-
-def mention_batches(
-    paths: Iterable[str | Path], settings: Settings | None = None
-) -> Iterator[list[Rows]]:
-    """Blocks for `Resolver.apply`, from documents that are all new. A bad one raises."""
-
-    def refuse(message: str) -> None:
-        raise InputError(message)
-
-    files = input_files([Path(path) for path in paths], ReadOptions())
-    for batch in DocumentFeed(files, settings or Settings(), refuse).batches():
-        yield [block_of(source, documents) for source, documents in batch.items()]

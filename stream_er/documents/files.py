@@ -110,7 +110,7 @@ def _rows(chunk: Chunk, settings: Settings) -> Iterator[Read]:
                 pairs = zip_longest(
                     row["mentions.start"].split(), row.get("mentions.end", "").split()
                 )
-                row["mentions"] = [{"start": start, "end": end} for start, end in pairs]
+                row["mentions"] = [{"start": start, "end": end} for start, end in pairs] or None
             elif listed:
                 row[listed] = parse_json(row[listed].encode()) if row[listed] else None
             yield place, read_document(row, settings)

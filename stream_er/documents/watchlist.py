@@ -11,7 +11,7 @@ from stream_er.documents.document import MAX_ID_LENGTH, MAX_MENTION_LENGTH
 from stream_er.documents.slots import Slots, standard_patterns
 from stream_er.errors import InputError
 
-Name = Annotated[str, msgspec.Meta(pattern=r"\w", max_length=MAX_MENTION_LENGTH)]
+Name = Annotated[str, msgspec.Meta(max_length=MAX_MENTION_LENGTH)]
 
 
 class Target(msgspec.Struct, forbid_unknown_fields=True):
@@ -21,6 +21,8 @@ class Target(msgspec.Struct, forbid_unknown_fields=True):
     description: str = ""
 
     def __post_init__(self) -> None:
+        if not all(self.names):
+            raise ValueError("A name or an alias is empty")
         self.id = self.id or self.name
 
     @property

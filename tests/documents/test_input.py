@@ -26,13 +26,18 @@ def test_every_format_gives_the_same_mentions(tmp_path, name):
 
 
 def test_given_mentions_are_kept_in_nested_formats(tmp_path):
-    rows = [document("a", "We met [Imogen] [Tarrow]."), {"id": "b", "text": TEXT, "mentions": []}]
+    rows = [document("a", "We met [Imogen] [Tarrow]."), document("b", TEXT)]
     pyarrow.parquet.write_table(pa.Table.from_pylist(rows), tmp_path / "d.parquet")
     lines = "".join(json.dumps(row) + "\r\n" for row in rows)
     packed = write(tmp_path / "d.jsonl.gz", gzip.compress(lines.encode()))
     for path in (tmp_path / "d.parquet", save(tmp_path / "d.json", rows), packed):
-        assert ids(path) == ["a#7-13", "a#14-20"], path
-    assert ids(stdin=lines) == ["a#7-13", "a#14-20"]
+        assert ids(path) == ["a#7-13", "a#14-20", "b#7-20"], path
+    assert ids(stdin=lines) == ["a#7-13", "a#14-20", "b#7-20"]
+
+
+def test_an_empty_list_of_mentions_is_not_searched(tmp_path):
+    rows = [{"id": "a", "text": TEXT, "mentions": []}, {"id": "b", "text": TEXT}]
+    assert ids(save(tmp_path / "d.jsonl", rows)) == ["b#7-20"]
 
 
 def test_offsets_count_code_points(room):

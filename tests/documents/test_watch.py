@@ -162,6 +162,7 @@ TARGET = '\n[[target]]\nname = "Ann Lee"\n'
         ("name: Ann Lee", "A watch list is TOML"),
         ("", "missing required field target"),
         (TARGET + 'alias = ["Ann"]', "unknown field alias"),
+        (TARGET + 'aliases = [" "]', "A name or an alias is empty"),
         (TARGET * 2, "2 targets have the id 'Ann Lee'"),
         (TARGET + 'id = "a/b"', "without a slash"),
         ('slots = ["spouse"]' + TARGET, "the slot 'spouse' has no patterns"),
