@@ -19,7 +19,7 @@ from stream_er.ingest.times import parse_time
 from stream_er.inspection.explain import REASONS
 from stream_er.web.routes import ROUTES
 
-PAGES = ["commands", "input", "settings", "schema-matching", "http", "review"]
+PAGES = ["commands", "input", "settings", "schema-matching", "http", "review", "documents"]
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 

@@ -27,7 +27,8 @@ class Cost(NamedTuple):
     peak_bytes: int
 
     def __str__(self) -> str:
-        return f"{self.seconds:.2f} s ({self.cpu_seconds:.2f} s of CPU), {self.peak_bytes / 1e6:,.0f} MB"
+        megabytes = self.peak_bytes / 1e6
+        return f"{self.seconds:.2f} s ({self.cpu_seconds:.2f} s of CPU), {megabytes:,.0f} MB"
 
 
 def measure(*command: str | Path, **environment: str) -> Cost:
