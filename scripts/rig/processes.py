@@ -53,8 +53,8 @@ class Broker:
         self.start()
         return self
 
-    def __exit__(self, *_: object) -> None:
-        self._run("wipe")
+    def __exit__(self, failure: object, *_: object) -> None:
+        self._run("stop" if failure else "wipe")  # its topics may show what went wrong
 
     def start(self) -> None:
         self.address = self._run("start").split()[-1]

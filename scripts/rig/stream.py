@@ -105,8 +105,9 @@ class Stream:
                 living[entity] = values[-1]
         assert living.keys() == members.keys(), f"only in one: {living.keys() ^ members.keys()}"
         for entity, value in living.items():
-            assert value["size"] == len(members[entity]), f"entity {entity} has another size"
-            assert members[entity] >= set(value["members"]), f"entity {entity} has other members"
+            listed, assigned = set(value["members"]), members[entity]
+            agree = value["size"] == len(assigned) and listed <= assigned
+            assert agree, f"entity {entity} and the assignments differ in {listed ^ assigned}"
         return assignments
 
 

@@ -41,6 +41,7 @@ class Binding(msgspec.Struct):
     partition: int
     synced_at: float  # when the folder last held all of the changelog, in epoch seconds
     position: int = 0  # the next offset to replay
+    unconfirmed: bool = False  # the last checkpoint was written from here, and not read back
     seed: str | None = None  # set while the folder holds more than the changelog does
 
     def save(self, store: Store) -> None:

@@ -52,7 +52,7 @@ def duties(
     )
     if options.documents_topics:
         everything[topics.mentions] = None
-    watch_list = options.watch and read_watch_list(options.watch)
+    watch_list = read_watch_list(options.watch) if options.watch else None
     shards = [
         Duty(
             str(n),

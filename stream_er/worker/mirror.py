@@ -21,6 +21,7 @@ from stream_er.worker.checkpoint import (
 )
 from stream_er.worker.cluster import Cluster, Partition
 from stream_er.worker.errors import RefusalError
+from stream_er.worker.reading import read
 
 # A page that is rewritten within this much of the changelog reaches the disk only once.
 _WRITE_EVERY_BYTES = 256 << 20
@@ -58,7 +59,7 @@ class Mirror:
         try:
             if self.binding.seed:
                 self._check_seed(end, watch)
-            else:
+            elif fenced or end >= self.binding.position:  # or its last commit is still on its way
                 self._replay(end, watch)
         except BaseException:
             self.stop_reading()
@@ -99,7 +100,9 @@ class Mirror:
         age_s = started_at - self.binding.synced_at
         # The one offset after a position is its transaction's marker. Half leaves time to read.
         if 0 < self.binding.position < end - 1 and age_s > self._retention_s / 2:
-            self._start_again()
+            self._start_again("it may have missed deletes")
+        if self.binding.unconfirmed and self.binding.position < end and not self._confirm(watch):
+            self._start_again("its last commit is not in the changelog")
         if self.binding.position == end:
             if age_s > _NOTE_TIME_EVERY_S:
                 self.binding.synced_at = started_at
@@ -124,9 +127,19 @@ class Mirror:
         self.binding.save(self.store)
         self.store.commit()
 
-    def _start_again(self) -> None:
+    def _confirm(self, watch: Watcher) -> bool:
+        """A broker that stops in a commit can acknowledge it, and yet abort it later."""
+        last, after = ({self.changelog: self.binding.position - back} for back in (1, 0))
+        for messages in read(self._cluster, last, after):
+            if messages:
+                self.binding.unconfirmed = False
+                return True
+            watch(1)
+        return False
+
+    def _start_again(self, reason: str) -> None:
         folder = self.store.folder
-        log.warning("the folder may have missed deletes, so it is rebuilt", extra={"state": folder})
+        log.warning("the folder is rebuilt", extra={"state": folder, "reason": reason})
         self.close()
         # Renamed first, because a half-deleted database would not open after a crash.
         stale = folder / "stale"

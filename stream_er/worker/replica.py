@@ -2,8 +2,8 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 
 from confluent_kafka import KafkaException
@@ -42,6 +42,10 @@ class Surroundings:
 
 class _Interrupted(Exception):
     """The worker is stopping, or the election has changed what this replica should do."""
+
+
+class _Elected(Exception):
+    pass
 
 
 class Replica:
@@ -110,7 +114,9 @@ class Replica:
             if stall := resources.short_of_disk(self._with.options):
                 self.status.stall(stall)
             else:
-                mirror.catch_up(self._watcher(self._wanted))
+                # Once elected it must not wait for a transaction that only its fencing ends.
+                with suppress(_Elected):
+                    mirror.catch_up(self._watch_as_standby)
                 self._check_layout(mirror)
                 self.status.stall(None)
                 self.status.become("standby")
@@ -120,10 +126,10 @@ class Replica:
         cluster, topics = self._with.cluster, self._with.topics
         self._check_elected()
         self.status.become("restoring")
-        with ExitStack() as stack:
+        with ExitStack() as slow_to_close, ExitStack() as stack:
             transactions = Transactions(cluster, mirror, topics.dead_letters, self._on_delay)
             stack.callback(transactions.close)
-            mirror.catch_up(self._watcher(self.elected.is_set), fenced=True)
+            mirror.catch_up(self._watch_as_owner, fenced=True)
             mirror.stop_reading()
             checkpoint = self._check_layout(mirror)
             stage = self._load(mirror, transactions, checkpoint)
@@ -135,7 +141,7 @@ class Replica:
                 own=topics,
                 skip_expired=self._with.options.skip_expired,
             )
-            stack.callback(inputs.close)
+            slow_to_close.callback(inputs.close)
             inputs.refresh()
             announcement = ((topics.owners, self.duty.seat), [(b"owner", self._with.url.encode())])
             transactions.commit(Output([announcement]), checkpoint, mirror.store.commit)
@@ -216,12 +222,15 @@ class Replica:
             )
         return checkpoint
 
-    def _watcher(self, goes_on: Callable[[], bool]) -> Callable[[int], None]:
-        def watch(remaining_messages: int) -> None:
-            self.status.set_restore_remaining(remaining_messages)
-            self._check(goes_on())
+    def _watch_as_standby(self, remaining_messages: int) -> None:
+        self.status.set_restore_remaining(remaining_messages)
+        self._check(self._wanted())
+        if self.elected.is_set():
+            raise _Elected
 
-        return watch
+    def _watch_as_owner(self, remaining_messages: int) -> None:
+        self.status.set_restore_remaining(remaining_messages)
+        self._check_elected()
 
     def _on_delay(self, error: KafkaException) -> None:
         self.status.stall(Stall("kafka", self._with.cluster.why(error)))

@@ -58,7 +58,7 @@ class Transactions:
         )
         # With no connection yet, the client would wait up to a second to look for its coordinator.
         self._producer.list_topics(topic, REQUEST_TIMEOUT_S)
-        self._patiently(self._producer.init_transactions)
+        self._patiently("init_transactions")
 
     @producing()
     def commit(self, output: Output, checkpoint: Checkpoint, write: Callable[[], None]) -> None:
@@ -86,6 +86,7 @@ class Transactions:
         with suppress(KafkaException), producing():
             self._producer.purge(blocking=False)
             self._producer.poll(0)
+        del self._producer  # or it would open its transaction when a broker returns
 
     def _send_output(self, output: Output) -> None:
         for partition, pairs in output.messages:
@@ -114,11 +115,11 @@ class Transactions:
         return receipts
 
     def _commit_in_kafka(self) -> None:
-        self._patiently(self._producer.commit_transaction)
+        self._patiently("commit_transaction")
 
     def _write_to_disk(self, position: int, write: Callable[[], None]) -> None:
         binding = self._mirror.binding
-        binding.position, binding.synced_at = position, time.time()
+        binding.position, binding.synced_at, binding.unconfirmed = position, time.time(), True
         binding.save(self._mirror.store)
         write()
 
@@ -127,11 +128,12 @@ class Transactions:
         for key, value in pairs:
             produce(topic, value, key, partition)
 
-    def _patiently(self, call: Callable[[float], None]) -> None:
+    def _patiently(self, method: str) -> None:
         """Resume a call that timed out, until it ends or `on_delay` raises."""
         while True:
             try:
-                return call(_ATTEMPT_S)
+                getattr(self._producer, method)(_ATTEMPT_S)  # by name: no traceback may hold it
+                return
             except KafkaException as error:
                 if not error.args[0].retriable():
                     raise

@@ -104,6 +104,20 @@ def test_a_fenced_owner_commits_nothing_and_hears_of_it_as_kafka_trouble(stream,
     assert b"late" not in entries(mirror("rebuilt"))
 
 
+def test_a_folder_whose_last_commit_was_aborted_after_all_is_rebuilt(stream, mirror, monkeypatch):
+    def commit(owner, key):
+        with closing(Transactions(stream.cluster, owner, "unused", lambda error: None)) as one:
+            owner.store.put(key, b"1")
+            one.commit(Output(), Checkpoint(None), owner.store.commit)
+        owner.close()
+
+    commit(mirror("owner"), b"kept")
+    monkeypatch.setattr(Transactions, "_commit_in_kafka", lambda self: self._producer.flush())
+    commit(mirror("owner"), b"lost")
+    Transactions(stream.cluster, mirror("other"), "unused", lambda error: None).close()  # fences
+    assert entries(mirror("owner")).keys() & {b"kept", b"lost"} == {b"kept"}
+
+
 def test_a_state_of_another_format_is_refused(mirror, commit):
     commit({})
     commit({FORMAT_KEY: b"999"})
