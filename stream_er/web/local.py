@@ -1,7 +1,8 @@
-"""The backend of `stream-er serve`: one state folder, and one thread that touches it."""
+"""The backend of `stream-er serve`: one state folder, touched by one thread at a time."""
 
 import asyncio
 import logging
+import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
@@ -29,9 +30,16 @@ class LocalBackend:
         self._metrics = EngineMetrics()
         # Its queue is first come, first served, and a batch is one task: no reader sees half.
         self._thread = ThreadPoolExecutor(1)
+        self._in_use = threading.Lock()
         self._settling: asyncio.Task[None] | None = None
 
     async def read(self, shard: int, read: Read, *, forward: bool = True) -> Any:
+        # A look-up takes less time than waking the thread.
+        if isinstance(read, Record) and self._in_use.acquire(blocking=False):
+            try:
+                return read.answer(self._resolver)
+            finally:
+                self._in_use.release()
         return await self._in_turn(lambda: read.answer(self._resolver))
 
     async def change(self, source: str, changes: Sequence[Change]) -> bool:
@@ -63,7 +71,11 @@ class LocalBackend:
         await asyncio.to_thread(self._thread.shutdown)
 
     async def _in_turn(self, work: Callable[[], T]) -> T:
-        return await asyncio.get_running_loop().run_in_executor(self._thread, work)
+        def alone() -> T:
+            with self._in_use:
+                return work()
+
+        return await asyncio.get_running_loop().run_in_executor(self._thread, alone)
 
     async def _write(self, blocks: Sequence[Rows], judgements: Sequence[Judgement] = ()) -> Changes:
         changes = await self._in_turn(lambda: self._apply(blocks, judgements))
