@@ -1,15 +1,55 @@
-"""The pairs whose judgements would help most: doubtful, and between large entities."""
+"""The pairs whose judgements would help most: by the pairs of records that are likely wrong.
 
-from typing import Any
+A question stands for two entities that may be one, or for one entity that may be two.
+"""
+
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from stream_er.engine import Engine
 from stream_er.inspection.explain import probability
+from stream_er.kernels import Array
+from stream_er.operators.examples import mates
+from stream_er.sampler.clusters import JUDGED
+from stream_er.sampler.describe import describe
 
 _RECORDS_EXAMINED = 5000
-_WIDTH = 8
+_LEAST_NATS = -15.0
 _OVERCONFIDENCE = 2.5  # the model's log-odds are taken this much less seriously
+_SPLIT_SHARE = 0.5  # two records of one entity may be unlike and still be rightly joined
+
+
+class Doubts(NamedTuple):
+    a: Array
+    b: Array
+    topic: Array
+    at_stake: Array  # the wrong pairs to expect because of this record
+    fitness: Array  # how well the pair would stand for its topic
+
+
+def _chance(odds: Array) -> Array:
+    return 1 / (1 + np.exp(np.clip(-odds / _OVERCONFIDENCE, -30, 30)))
+
+
+def _merges(engine: Engine, numbers: Array) -> Doubts:
+    sampler, cluster = engine.sampler, engine.sampler.state.nodes["cluster"]
+    views = sampler.outlooks(engine.held, engine.model, numbers, _LEAST_NATS).outlooks
+    numbers, views = numbers[views["partner"] >= 0], views[views["partner"] >= 0]
+    one, other = cluster[numbers].astype(np.int64), cluster[views["partner"]].astype(np.int64)
+    topic = np.minimum(one, other) << 32 | np.maximum(one, other)
+    at_stake = _chance(views["best"]) * sampler.sizes(views["partner"]) / 2
+    # A record at the heart of its entity speaks for it. One at the edge may only be misplaced.
+    return Doubts(numbers, views["partner"], topic, at_stake, views["own"] + views["best"])
+
+
+def _splits(engine: Engine, numbers: Array) -> Doubts:
+    nodes, random = engine.sampler.state.nodes, np.random.default_rng(len(engine.model.judged))
+    a, b = mates(engine, numbers, random)
+    odds, topic = describe(engine.held.corpus, engine.model, a, b).odds, nodes["cluster"][a]
+    judged = np.bincount(topic, nodes["flags"][a] & JUDGED > 0)[topic]
+    at_stake = _SPLIT_SHARE * _chance(-odds) * (engine.sampler.sizes(a) - 1) / 2 / (1 + judged)
+    return Doubts(a, b, -1 - topic, at_stake, -odds)
 
 
 def questions(engine: Engine, limit: int) -> list[dict[str, Any]]:
@@ -17,26 +57,20 @@ def questions(engine: Engine, limit: int) -> list[dict[str, Any]]:
     if len(numbers) > _RECORDS_EXAMINED:
         doubt = np.argpartition(nodes["confidence"][numbers], _RECORDS_EXAMINED)
         numbers = np.sort(numbers[doubt[:_RECORDS_EXAMINED]])
-    near = engine.sampler.candidates(engine.held, engine.model, numbers, _WIDTH, -15.0)
-    found = near.records >= 0
-    a, b, odds = np.repeat(numbers, _WIDTH)[found.ravel()], near.records[found], near.odds[found]
-    one, other = nodes["cluster"][a].astype(np.int64), nodes["cluster"][b].astype(np.int64)
-    sizes, together = engine.sampler.sizes(a), one == other
-    at_stake = np.where(together, sizes - 1, sizes * engine.sampler.sizes(b))
-    wrong = 1 / (1 + np.exp(np.clip(np.where(together, odds, -odds) / _OVERCONFIDENCE, -30, 30)))
-    # One question for two entities, about their closest records; and one for a record's own.
-    topic = np.where(together, -1 - a, np.minimum(one, other) << 32 | np.maximum(one, other))
-    order = np.argsort(-odds, kind="stable")
-    closest = order[np.unique(topic[order], return_index=True)[1]]
-    asked: dict[tuple[int, int], float] = {}
-    for k in closest[np.argsort(-(wrong * at_stake)[closest], kind="stable")].tolist():
+    both = zip(_merges(engine, numbers), _splits(engine, numbers), strict=True)
+    a, b, topic, at_stake, fitness = map(np.concatenate, both)
+    order = np.argsort(-fitness, kind="stable")
+    _, first, which = np.unique(topic[order], return_index=True, return_inverse=True)
+    asked: list[tuple[int, int]] = []
+    for k in order[first[np.argsort(-np.bincount(which, at_stake[order]), kind="stable")]]:
         if len(asked) >= limit:
             break
         pair = int(min(a[k], b[k])), int(max(a[k], b[k]))
         if engine.judgements.of(*pair) is None:
-            asked.setdefault(pair, float(odds[k]))
-    keys = engine.records.keys(np.array([*asked], np.int32).ravel())
+            asked.append(pair)
+    ends = np.array(asked, np.int32).reshape(-1, 2)
+    odds, keys = describe(engine.held.corpus, engine.model, *ends.T).odds, engine.records.keys(ends.ravel())
     return [
         {"a": keys[2 * k], "b": keys[2 * k + 1], "probability": round(probability(log_odds), 4)}
-        for k, log_odds in enumerate(asked.values())
+        for k, log_odds in enumerate(odds.tolist())
     ]

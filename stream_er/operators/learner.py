@@ -13,11 +13,11 @@ from stream_er.operators.decay import Decay
 from stream_er.operators.frequencies import UNSEEN_ENTITIES
 from stream_er.operators.ftrl import Ftrl
 from stream_er.operators.priors import FIRMNESS, PRIORS, RELATIVES_NATS, rival_bounds, weight_bounds
-from stream_er.sampler.score import FORBIDDEN_NATS, Model
+from stream_er.sampler.score import FORBIDDEN_NATS, Cohesion, Model
 from stream_er.state.store import Store
 
 FTRL_KEY = b"operators/ftrl"
-COHESION = (0.25, -8.0, 2.0, 2.0)
+_COHESION = Cohesion(share=0.3, least=-10.0, most=0.5, doubt=3.0)
 CIRCUMSTANCE = 0.1
 
 
@@ -40,6 +40,7 @@ class Learner:
         self.priors = np.zeros((0, FEATURES))
         self._attributes: list[Attribute] = []
         self._changed = False
+        self.caution = math.log(settings.match.threshold / (1 - settings.match.threshold))
 
     @property
     def loss(self) -> float:
@@ -75,7 +76,6 @@ class Learner:
         weights[ALL_TEXT, DIFFERENT] += learned.room
         weights[CONTEXT, CLASH] -= learned.match_nats  # it says nothing of mentions
         unique_nats = math.log(entities + UNSEEN_ENTITIES)
-        threshold = settings.match.threshold
         relatives = RELATIVES_NATS + learned.solitude + min(learned.match_nats, 0)
         priors = np.append(learned.match_nats - unique_nats, relatives)
         tolls = [
@@ -88,12 +88,12 @@ class Learner:
             np.array(FIRMNESS, np.float32),
             *self.decay.tables([attribute.name for attribute in attributes]),
             rival_bounds(),
-            (priors - math.log(threshold / (1 - threshold))).astype(np.float32),
+            (priors - self.caution).astype(np.float32),
             np.array([*tolls, 0.0], np.float32),
             *judged,
             unique_nats,
             CIRCUMSTANCE,
-            COHESION,
+            _COHESION,
         )
 
     def save(self) -> None:

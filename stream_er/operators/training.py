@@ -39,12 +39,12 @@ _EPOCHS = 4
 _MEMORY = 50.0  # the most that FTRL's n carries from one lesson to the next
 _ANCHOR = 8.0  # how many examples each prior weight is worth
 _ALONE_WORTH = 0.3
-_JUDGED_WORTH = 5.0
+_JUDGED_WORTH = 0.3  # the pairs that people judge are the hardest, and no fair sample
 _MOST_JUDGED = 5000
 _ROOM_GAIN = 2.3  # about 2: the field narrows on both sides of a pair
 _MOST_ROOM = 8.0
 _MOST_SOLITUDE = 3.0
-_TEXT_LIFT = 2.0
+_TEXT_LIFT = 1.5
 
 
 class Lesson(NamedTuple):
@@ -72,7 +72,8 @@ def _decayed(engine: Engine, pairs: Pairs) -> Array:
 
 
 def _linear(engine: Engine, pairs: Pairs) -> tuple[Array, Array]:
-    """The score of each pair as rows and offsets: exact at today's weights, less the room."""
+    """The score of each pair as rows and offsets: exact at today's weights, but without the room
+    and the user's threshold, which learning must not undo."""
     model, learner = engine.model, engine.learner
     channels = pairs.vectors[:, :CHANNELS]
     known = np.where(channels > UNKNOWN, channels, 0)[:, None]
@@ -81,7 +82,9 @@ def _linear(engine: Engine, pairs: Pairs) -> tuple[Array, Array]:
     counts = (bounded == known)[np.arange(len(rival)), rival][:, model.channels]
     rows = (_decayed(engine, pairs) * counts[:, :, None]).reshape(len(rival), learner.priors.size)
     room = learner.learned.room * pairs.features[:, ALL_TEXT, DIFFERENT]
-    return rows, pairs.odds - room - rows @ (learner.ftrl.weights[: rows.shape[1]])
+    # Beside a name the text's bias stays: learning it would only confirm each merge of namesakes.
+    rows[pairs.vectors[:, FAMILY_NAME] > UNKNOWN, ALL_TEXT * FEATURES + DIFFERENT] = 0
+    return rows, pairs.odds + learner.caution - room - rows @ (learner.ftrl.weights[: rows.shape[1]])
 
 
 def _attribute_lessons(

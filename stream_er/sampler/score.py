@@ -38,6 +38,13 @@ GAP_BINS = 144
 KEPT, CHANGED, STILL_RARE = range(3)
 
 
+class Cohesion(NamedTuple):
+    share: float  # of a pair's log-odds
+    least: float
+    most: float
+    doubt: float  # the odds count as no worse than so many times the evidence against
+
+
 class Model(NamedTuple):
     weights: Array  # attribute, feature
     channels: Array  # of each attribute
@@ -51,7 +58,7 @@ class Model(NamedTuple):
     verdicts: Array
     unique_nats: float
     circumstance: float  # the share that counts of a difference in the text beside a person's name
-    cohesion: tuple[float, ...]  # its share of a link, the link's bounds, and its bound by evidence
+    cohesion: Cohesion
 
 
 @inner
@@ -106,8 +113,9 @@ def score_pair(corpus: Corpus, model: Model, a: int, b: int, work: Comparison, p
         )
         if channel == WORDS and nats < 0 and pair[FAMILY_NAME] > UNKNOWN:
             nats *= model.circumstance
+        else:
+            against += min(nats, 0.0)
         work.evidence[attribute] = nats
-        against += min(nats, 0.0)
         firm = model.firmness[channel] * min(nats, 0.0)
         conflict, nats = conflict + firm, nats - firm
         pair[channel] = nats + (pair[channel] if pair[channel] > UNKNOWN else 0.0)

@@ -112,3 +112,13 @@ def test_focus_samples_an_entity_without_changing_a_settled_one():
     with resolver_with(PEOPLE) as resolver:
         changes = resolver.focus(["default/0-a"])
         assert (changes.work["placed"], changes.counts["split"]) == (2, 0)
+
+
+def test_a_higher_threshold_joins_fewer():
+    people = [{"first_name": p["first_name"], "last_name": p["last_name"]} for p in made_up_people(100)]
+    people = [p | {"first_name": p["first_name"][: 1 + k % 2 * 9]} for k, p in enumerate(people)]
+    counts = []
+    for threshold in (0.1, 0.5, 0.999):
+        with resolver_with(people, match={"threshold": threshold}) as resolver:
+            counts.append(len(groups(resolver)))
+    assert counts[0] <= counts[1] < counts[2]
