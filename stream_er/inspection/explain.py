@@ -80,10 +80,14 @@ def verdict(a: dict[str, Any], b: dict[str, Any], reason: str) -> dict[str, Any]
 
 
 def _field_terms(engine: Engine, scored: Pairs) -> list[dict[str, Any]]:
-    terms = []
+    terms, model = [], engine.model
+    undecayed = model._replace(
+        decay=np.zeros_like(model.decay) + np.array([0, score.UNKNOWN, 1], np.float32)
+    )
+    without_decay = describe(engine.held.corpus, undecayed, scored.a, scored.b).evidence[0]
     for attribute in np.flatnonzero(~np.isnan(scored.evidence[0])).tolist():
         features, weight = scored.features[0, attribute], float(scored.evidence[0, attribute])
-        timeless = float(features @ engine.model.weights[attribute])
+        timeless = float(without_decay[attribute])
         terms.append(
             {
                 "name": engine.held.plan.attributes[attribute].name,

@@ -69,7 +69,10 @@ def questions(engine: Engine, limit: int) -> list[dict[str, Any]]:
         if engine.judgements.of(*pair) is None:
             asked.append(pair)
     ends = np.array(asked, np.int32).reshape(-1, 2)
-    odds, keys = describe(engine.held.corpus, engine.model, *ends.T).odds, engine.records.keys(ends.ravel())
+    odds, keys = (
+        describe(engine.held.corpus, engine.model, *ends.T).odds,
+        engine.records.keys(ends.ravel()),
+    )
     return [
         {"a": keys[2 * k], "b": keys[2 * k + 1], "probability": round(probability(log_odds), 4)}
         for k, log_odds in enumerate(odds.tolist())

@@ -58,7 +58,8 @@ def _open_lists(corpus: Corpus, index: Index, number: int, effort: Effort, ballo
     for i in range(record_keys(corpus, index, record, ballot.keys)):
         entry = index.table[probe(index.table, ballot.keys[i])]
         start = index.postings[record.postings + i].previous if effort.earlier_only else entry.head
-        if start == 0 or entry.count > 2 * effort.per_key:
+        # A mention's name is always followed, or the strays of one large entity would hide it.
+        if start == 0 or (entry.count > 2 * effort.per_key and (i > 0 or not record.mention)):
             continue
         weight = math.log(1 + effort.entities / max(entry.count, 1))
         if i < record.keyed:

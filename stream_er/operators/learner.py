@@ -17,7 +17,7 @@ from stream_er.sampler.score import FORBIDDEN_NATS, Cohesion, Model
 from stream_er.state.store import Store
 
 FTRL_KEY = b"operators/ftrl"
-_COHESION = Cohesion(share=0.3, least=-10.0, most=0.5, doubt=3.0)
+_COHESION = Cohesion(share=0.25, least=-8.0, most=0.75, doubt=2.0)
 CIRCUMSTANCE = 0.1
 
 

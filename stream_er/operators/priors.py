@@ -18,7 +18,7 @@ PRIORS = {
     "middle name": Prior(s.GIVEN_NAME, (0.6, -1.0, -1.5, -2.0)),
     "family name": Prior(s.FAMILY_NAME, (1.0, -2.0, -4.0, -3.5)),
     "name suffix": Prior(s.IDENTITY, (0.2, 0.0, -8.0, 0.0)),
-    "address": Prior(s.LOCATION, (1.0, -1.0, -2.5, -2.5)),
+    "address": Prior(s.LOCATION, (0.8, -1.0, -4.5, -4.5)),
     "place": Prior(s.LOCATION, (1.0, -0.5, -4.0, -1.0)),
     "phone": Prior(s.TELEPHONE, (1.0, -2.0, -1.5, -2.0)),
     "email": Prior(s.MAILBOX, (1.0, -2.0, -1.5, -2.0)),
@@ -37,8 +37,9 @@ PRIORS = {
     **{name: Prior(*prior) for name, prior in MENTION_PRIORS.items()},
 }
 
-# An entity has one given name, birth date and identity, and mostly one place at a time.
-FIRMNESS = (1.0, 1.0, 1.0, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0, 0.0)
+# An entity has one given name, birth date and identity, mostly one family name, and a site has
+# one place.
+FIRMNESS = (1.0, 1.0, 1.0, 0.4, 1.0, 0.0, 0.0, 0.0, 0.0, 0.0)
 
 # The rivals to "one entity": strangers, housemates or neighbours, twins, a parent and child of
 # one name. For each, the channels in which agreement earns at most so many nats.
@@ -72,5 +73,6 @@ def weight_bounds(kind: str) -> tuple[tuple[float, ...], tuple[float, ...]]:
         return (0.0, 0.0, -np.inf, 0.0), (np.inf, np.inf, np.inf, 0.0)
     if kind == "short text":
         return (0.0, 0.0, -np.inf, -np.inf), (np.inf, np.inf, 0.0, 0.0)
+    most_shared = 1.0 if kind.endswith(" name") else 1.5  # a name tells no more than its rarity
     most_clash = -2.5 if kind == "address" else 0.0  # next door is another address
-    return (0.0, -np.inf, -np.inf, -np.inf), (1.5, 0.0, 0.0, most_clash)
+    return (0.0, -np.inf, -np.inf, -np.inf), (most_shared, 0.0, 0.0, most_clash)

@@ -84,7 +84,9 @@ def _linear(engine: Engine, pairs: Pairs) -> tuple[Array, Array]:
     room = learner.learned.room * pairs.features[:, ALL_TEXT, DIFFERENT]
     # Beside a name the text's bias stays: learning it would only confirm each merge of namesakes.
     rows[pairs.vectors[:, FAMILY_NAME] > UNKNOWN, ALL_TEXT * FEATURES + DIFFERENT] = 0
-    return rows, pairs.odds + learner.caution - room - rows @ (learner.ftrl.weights[: rows.shape[1]])
+    return rows, pairs.odds + learner.caution - room - rows @ (
+        learner.ftrl.weights[: rows.shape[1]]
+    )
 
 
 def _attribute_lessons(

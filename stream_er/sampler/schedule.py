@@ -127,12 +127,21 @@ class Sampler:
         self._survey(held, model, numbers, effort, out)
         return out
 
-    def outlooks(self, held: WorkingSet, model: Model, numbers: Array, least: float = PLAUSIBLE_NATS) -> Survey:
+    def outlooks(
+        self, held: WorkingSet, model: Model, numbers: Array, least: float = PLAUSIBLE_NATS
+    ) -> Survey:
         """How each record stands with its own entity and with its candidates'. Moves nothing."""
         self._begin_epoch(held, model)
         return self._outlooks(held, model, numbers, False, least)
 
-    def _outlooks(self, held: WorkingSet, model: Model, numbers: Array, new: bool, least: float = PLAUSIBLE_NATS) -> Survey:
+    def _outlooks(
+        self,
+        held: WorkingSet,
+        model: Model,
+        numbers: Array,
+        new: bool,
+        least: float = PLAUSIBLE_NATS,
+    ) -> Survey:
         out = new_survey(len(numbers), SHORTLIST, least, True)
         self._survey(held, model, numbers, self._effort(held, new), out)
         return out

@@ -111,12 +111,13 @@ def score_pair(corpus: Corpus, model: Model, a: int, b: int, work: Comparison, p
             attribute_evidence(model, work.features, attribute, gap),
             model.channels[attribute],
         )
-        if channel == WORDS and nats < 0 and pair[FAMILY_NAME] > UNKNOWN:
+        # A person's place and the text beside a name change. A site's or a product's do not.
+        passing = channel in (LOCATION, WORDS) and pair[FAMILY_NAME] > UNKNOWN
+        if passing and channel == WORDS and nats < 0:
             nats *= model.circumstance
-        else:
-            against += min(nats, 0.0)
         work.evidence[attribute] = nats
-        firm = model.firmness[channel] * min(nats, 0.0)
+        difference = 0.0 if passing else min(nats, 0.0)
+        against, firm = against + difference, model.firmness[channel] * difference
         conflict, nats = conflict + firm, nats - firm
         pair[channel] = nats + (pair[channel] if pair[channel] > UNKNOWN else 0.0)
         telling += channel != OTHER and nats > 1

@@ -115,7 +115,9 @@ def test_focus_samples_an_entity_without_changing_a_settled_one():
 
 
 def test_a_higher_threshold_joins_fewer():
-    people = [{"first_name": p["first_name"], "last_name": p["last_name"]} for p in made_up_people(100)]
+    people = [
+        {"first_name": p["first_name"], "last_name": p["last_name"]} for p in made_up_people(100)
+    ]
     people = [p | {"first_name": p["first_name"][: 1 + k % 2 * 9]} for k, p in enumerate(people)]
     counts = []
     for threshold in (0.1, 0.5, 0.999):

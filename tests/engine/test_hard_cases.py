@@ -195,3 +195,14 @@ def test_spaces_may_group_the_digits_of_a_number():
     }
     with resolver_with(sources) as resolver:
         assert resolver.similarity("a/0", "b/0") == 1
+
+
+@pytest.mark.parametrize("kept", ["phone", "born"])
+def test_a_person_who_moves_house_stays_one(kept):
+    name = {"first_name": "Ada", "last_name": "Quillfeather", kept: ADA[kept]}
+    homes = (
+        {"street": "12 Harbour Road", "zip": "01234"},
+        {"street": "7 Mill Lane", "zip": "98760"},
+    )
+    with resolver_with([name | home for home in homes]) as resolver:
+        assert together(resolver, 0, 1)
