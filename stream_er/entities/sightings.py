@@ -41,8 +41,9 @@ def sightings(
     """`groups` rises, and says which of `count` entities has each record."""
     times = records.times[numbers]
     undated = np.isnan(times)
-    if not undated.all():
-        numbers = numbers[np.lexsort((np.where(undated, -np.inf, times), groups))]
+    times[undated] = -np.inf
+    if ((times[1:] < times[:-1]) & (groups[1:] == groups[:-1])).any():
+        numbers = numbers[np.lexsort((times, groups))]
     data = np.frombuffer(ROW.join([*records.rows(numbers), b""]), np.uint8)
     sources = records.directory.sources(numbers)
     found = np.empty(np.count_nonzero(data > _ROW), SIGHTING)

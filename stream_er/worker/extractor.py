@@ -23,6 +23,7 @@ from stream_er.worker.dead_letters import DeadLetter, Origin
 from stream_er.worker.errors import RefusalError, producing
 from stream_er.worker.extracted import Extracted
 from stream_er.worker.messages import address_of, check_key, id_of_place, kafka_time
+from stream_er.worker.reading import next_offsets
 from stream_er.worker.replica import Surroundings
 
 LABEL = "documents"  # in place of a shard, in the metrics
@@ -136,8 +137,7 @@ class Extractor:
             self._with.metrics.lag.labels(LABEL, topic).set(messages)
 
     def _batch(self, events: list[Any]) -> Batch | None:
-        # The end of a partition is past any transaction markers, which may expire too.
-        ends = {(e.topic(), e.partition()): e.offset() + (not e.error()) for e in events}
+        ends = next_offsets(events)
         documents = [(e, self._topics[e.topic()]) for e in events if not e.error()]
         return Batch(documents, [TopicPartition(*p, ends[p]) for p in ends]) if ends else None
 

@@ -14,6 +14,7 @@ from stream_er.worker.checkpoint import Progress
 from stream_er.worker.cluster import Cluster, Partition
 from stream_er.worker.errors import RefusalError
 from stream_er.worker.extracted import size_of
+from stream_er.worker.reading import next_offsets
 from stream_er.worker.topics import Topics
 
 _IDLE_WAIT_S = 0.1
@@ -145,19 +146,14 @@ class Inputs:
         self._held.append(({} if only_ends else self._cluster.end_offsets(records), feedback))
 
     def _advance(self, events: list[Any]) -> list[Any]:
-        messages = []
-        offsets = {}
-        for event in events:
-            partition = event.topic(), event.partition()
-            if (error := event.error()) is None:
-                messages.append(event)
-                offsets[partition] = event.offset() + 1
-            elif error.code() == KafkaError._PARTITION_EOF:
-                offsets[partition] = event.offset()  # past any transaction markers
-            elif error.code() == KafkaError._AUTO_OFFSET_RESET:
-                raise self._expired(partition)
-            else:
-                raise KafkaException(error)
+        messages = [event for event in events if event.error() is None]
+        for event in events if len(messages) < len(events) else ():
+            if (error := event.error()) is None or error.code() == KafkaError._PARTITION_EOF:
+                continue
+            if error.code() == KafkaError._AUTO_OFFSET_RESET:
+                raise self._expired((event.topic(), event.partition()))
+            raise KafkaException(error)
+        offsets = next_offsets(events)
         self._move({p: offset for p, offset in offsets.items() if offset > self._offset(p)})
         return messages
 

@@ -54,6 +54,12 @@ def read(
             yield messages
 
 
+def next_offsets(events: list[Any]) -> dict[Partition, int]:
+    """Where to go on reading. The end of a partition is past any transaction markers."""
+    last = {(event.topic(), event.partition()): event for event in events}
+    return {partition: one.offset() + (not one.error()) for partition, one in last.items()}
+
+
 def read_all(cluster: Cluster, topic: str) -> Iterator[Any]:
     """Every committed message that the topic holds now."""
     partitions = partitions_of(cluster, topic)
