@@ -111,7 +111,11 @@ class Engine:
         return numbers[self.weigh(numbers)]
 
     def weigh(self, numbers: Array) -> Array:
-        return frequencies.weigh(self.held.corpus, self.held.index.table, self.rarity, numbers)
+        shared = self.held.corpus, self.held.index.table, self.rarity
+        halves = self.sampler.on_both_threads(
+            len(numbers), lambda _, rows: frequencies.weigh(*shared, numbers[rows])
+        )
+        return np.concatenate(halves)
 
     def update_model(self) -> None:
         sources, entities = [*self.catalog.numbers], self.sampler.entities

@@ -8,11 +8,13 @@ from stream_er.kernels import Array
 def union(*parts: Array) -> Array:
     """Each number once, in order."""
     numbers = np.sort(np.concatenate(parts))
+    if len(numbers) < 2:
+        return numbers
     keep = np.ones(len(numbers), bool)
     keep[1:] = numbers[1:] != numbers[:-1]
     return numbers[keep]
 
 
 def without(numbers: Array, others: Array) -> Array:
-    numbers = union(numbers)
-    return numbers[~np.isin(numbers, others)] if len(numbers) and len(others) else numbers
+    numbers, others = union(numbers), np.sort(others)
+    return numbers[others.searchsorted(numbers) == others.searchsorted(numbers, "right")]

@@ -115,7 +115,7 @@ class Reviser:
                 self.follow_schema(self.backlog[:0], with_matches=True)
             fell = engine.recount()
             self._learn()
-            again = self._worth_revisiting(fell, thorough=round_number == 0)
+            again = self._worth_revisiting(fell, thorough=not cold)
             self.backlog = union(self.backlog, again)
             entities = engine.sampler.entities
             engine.sampler.unsettle()

@@ -35,6 +35,8 @@ class Outcome(NamedTuple):
 
 def _firsts(groups: Array, *ranks: Array) -> Array:
     """In each group, the position of the least by the ranks, the first rank deciding first."""
+    if len(groups) < 2:
+        return np.arange(len(groups))
     order = np.lexsort((*ranks[::-1], groups))
     leads = np.ones(len(order), bool)
     leads[1:] = groups[order[1:]] != groups[order[:-1]]

@@ -45,7 +45,7 @@ def new_ballot() -> Ballot:
 def effort_for(entities: int, records: int, candidates: int, earlier_only: bool) -> Effort:
     """A small state can afford to read more of the index for each record."""
     postings = int(min(max(8e6 / (records + 1), 48), 600))
-    least_share = 0.2 if entities < 20_000 else 0.3
+    least_share = 0.2 if records < 20_000 else 0.45
     return Effort(
         postings, max(postings // 8, 6), candidates, entities + 2.0, least_share, earlier_only
     )

@@ -104,14 +104,14 @@ def fit(
     scorer.random[0] = mix(focus, size) << 20
     nearest, odds, counted_once, least_link = -1, -np.inf, 0.0, UNKNOWN
     seen, visited, bonds, squares, conflict = 0, 0, 0.0, 0.0, 0.0
-    k = -len(found) if size > rows else 0
+    k = -len(found) if size > rows or plan == EARLY_STOP else 0
     while seen < size:
         k += 1
         if k <= 0:
             member, weight = wide(found[-k]), 0
             if member < 0 or nodes[member].cluster != target.slot or nodes[member].under == focus:
                 continue
-        elif plan == COMPRESS or size == rows:
+        elif plan == COMPRESS or (size == rows and plan != EARLY_STOP):
             member, weight = cursors[visited, 0], cursors[visited, 1]
         else:
             member, weight = _draw(state, scorer, focus, size - seen, plan == EARLY_STOP), 1

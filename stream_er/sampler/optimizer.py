@@ -19,13 +19,14 @@ from stream_er.state.store import Store
 
 OPTIMIZER_KEY = b"operators/optimizer"
 AUTO = -1
+ALWAYS_FULL = 6  # records; no plan can save anything on so few
 _PLANS = {"auto": AUTO, "early-stop": EARLY_STOP, "compress": COMPRESS}
 _EXPLORED_ONE_IN = 16
 _INPUTS = 5
 SIZE, NODES, DRAWN = range(_INPUTS, _INPUTS + 3)  # a lesson is the inputs and then the work counted
 LESSON_WIDTH = _INPUTS + 3
-# Before any lesson: approximate from about 20 records, and compress where few are distinct.
-_PRIORS = np.array([[-3.0, 10.0, 0.0, 0.0, 0.0], [0.0, 0.0, 0.0, 1.0, 0.0]])
+# Before any lesson: approximate from about 8 records, and compress where few are distinct.
+_PRIORS = np.array([[-2.0, 10.0, 0.0, 0.0, 0.0], [0.0, 0.0, 0.0, 1.0, 0.0]])
 
 
 class Policy(NamedTuple):
@@ -41,7 +42,7 @@ def choose_plan(
     """`odds` are those of the record's best pair in the entity. Leaves the inputs in `lesson`."""
     if policy.plan != AUTO:
         return policy.plan
-    if target.size == target.nodes:
+    if target.size <= ALWAYS_FULL:
         return FULL
     lesson[0] = 1.0
     lesson[1] = math.log(target.size) / 10
@@ -62,7 +63,7 @@ def choose_plan(
 def is_lesson(policy: Policy, target: Target, focus: int) -> bool:
     """Only explored choices teach, or the classifiers would see nothing but what they prefer."""
     explored = mix(focus, target.size) % _EXPLORED_ONE_IN == 0
-    return policy.plan == AUTO and target.size > target.nodes and explored
+    return policy.plan == AUTO and target.size > ALWAYS_FULL and explored
 
 
 class Optimizer:

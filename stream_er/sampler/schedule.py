@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
 
 import numpy as np
 
@@ -29,6 +30,8 @@ from stream_er.sampler.score import Model
 from stream_er.sampler.scorer import WORK, begin_epoch, new_scorer
 from stream_er.sampler.survey import Survey, new_survey, survey
 from stream_er.state.store import Store
+
+T = TypeVar("T")
 
 SHORTLIST = 6
 PLAUSIBLE_NATS = -5.0
@@ -64,7 +67,7 @@ class Sampler:
 
     def take_work(self) -> dict[str, int]:
         """The work counted since the last call."""
-        work = np.sum([scorer.work for scorer in self._scorers], axis=0)
+        work = self._scorers[0].work + self._scorers[1].work + self._scorers[2].work
         for scorer in self._scorers:
             scorer.work[:] = 0
         return dict(zip(WORK, work.tolist(), strict=True))
@@ -162,11 +165,15 @@ class Sampler:
             own = self._ballots[thread], self._scorers[thread], out.rows(rows)
             survey(*shared, numbers[rows], effort, *own)
 
-        half = len(numbers) // 2 if len(numbers) >= _SHARED_FROM else 0
-        other = self._helper.submit(run, 1, slice(half)) if half else None
-        run(0, slice(half, None))
-        if other:
-            other.result()
+        self.on_both_threads(len(numbers), run)
+
+    def on_both_threads(self, count: int, run: Callable[[int, slice], T]) -> list[T]:
+        """Run a kernel over so many rows, half on each thread. It gets the thread and its rows."""
+        if count < _SHARED_FROM:
+            return [run(0, slice(None))]
+        other = self._helper.submit(run, 1, slice(count // 2))
+        own = run(0, slice(count // 2, None))
+        return [other.result(), own]
 
     def place(
         self,

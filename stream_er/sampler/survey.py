@@ -12,6 +12,7 @@ from stream_er.match.layout import Corpus
 from stream_er.sampler.clusters import ENTITIES, PINNED, Clustering
 from stream_er.sampler.fit import fit, target_of
 from stream_er.sampler.optimizer import (
+    ALWAYS_FULL,
     DRAWN,
     LESSON_WIDTH,
     NODES,
@@ -140,7 +141,7 @@ def look(
         gain, conflict, nearest, odds, visited = fit(
             corpus, model, state, scorer, focus, found, target, plan, policy.stopping
         )
-        if target.size > target.nodes:
+        if target.size > ALWAYS_FULL:
             teaches = plan == EARLY_STOP and is_lesson(policy, target, focus)
             lesson[SIZE], lesson[NODES], lesson[DRAWN] = (
                 target.size,
