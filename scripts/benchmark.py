@@ -11,6 +11,8 @@ The groups, of which all but `scale` run by default:
     sets       public data sets, and mention finding
     start      --help, a small file, and the first run ever
     growth     updates, deletes and the bad cases, at two sizes
+    plans      each plan of the optimizer, on few and on many mentions
+    mentions   twice as many mentions as there are records
     scale      ten times the records
 
 TOOLS is a folder with three scripts, which are not part of this project:
@@ -42,6 +44,8 @@ GROUPS = {
     "sets": "whole_runs:data_sets",
     "start": "whole_runs:start_up",
     "growth": "growth:at_two_sizes",
+    "plans": "plans:each_plan",
+    "mentions": "plans:many_mentions",
     "scale": "whole_runs:ten_times_the_records",
 }
 

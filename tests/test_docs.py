@@ -20,6 +20,7 @@ from stream_er.inspection.explain import REASONS
 from stream_er.web.routes import ROUTES
 
 PAGES = ["commands", "input", "settings", "schema-matching", "http", "review", "documents"]
+PAGES += ["python", "optimizer", "time", "../README"]
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 

@@ -26,7 +26,7 @@ def beside_the_peer(bench: Workbench) -> Figures:
     tenth, ours = (bench.resolve_people(records) for records in (count // 10, count))
     truth = people.with_name("truth.csv")
     for name, cost, result in (("The peer", peer, peer_result), ("stream-er", ours, bench.result)):
-        rate, f1 = count / cost.seconds, _b_cubed(truth, result)
+        rate, f1 = count / cost.seconds, b_cubed(truth, result)
         yield f"{name}, {count:,} people", f"{cost}, {rate:,.0f} records/s, B-cubed F1 {f1:.4f}"
     speed, memory = peer.seconds / ours.seconds, ours.peak_bytes / peer.peak_bytes
     yield "stream-er against the peer", f"{speed:.2f}x its speed, {memory:.2f}x its memory"
@@ -34,7 +34,7 @@ def beside_the_peer(bench: Workbench) -> Figures:
     yield "Peak memory for each further record", f"{further:,.0f} bytes"
 
 
-def _b_cubed(truth: Path, result: Path) -> float:
+def b_cubed(truth: Path, result: Path) -> float:
     printed = subprocess.check_output([*STREAM_ER, "evaluate", truth, result, "--json"])
     return json.loads(printed)["b_cubed"]["f1"]
 
