@@ -28,7 +28,7 @@ from stream_er.sampler.scorer import COMPRESS, EARLY_STOP, MAX_NODES, SAVED, Sco
 
 _LEAST_DRAWS = 4
 _BETTER_LINK_NATS = 4.0  # what a member that was not drawn may add to the link
-_UNSEEN_NATS = 6.0  # the spread allowed for members unlike any that were drawn
+_UNSEEN_NATS = 9.0  # the spread allowed for members unlike any that were drawn
 
 
 class Stopping(NamedTuple):

@@ -204,6 +204,8 @@ class Sampler:
                     self._propose_uniformly(held, model, chunk, schedule)
                     continue
                 out = self._outlooks(held, model, chunk, new)
+                if not samples:
+                    _prefer_earlier(out, chunk, held.corpus.records["time"])
                 for row in np.flatnonzero(nodes["flags"][chunk] & JUDGED).tolist():
                     found = [*partners(int(chunk[row])), *out.records[row].tolist()]
                     out.records[row], out.outlooks["known"][row] = found[:SHORTLIST], False
@@ -231,3 +233,13 @@ class Sampler:
             out = new_survey(len(chunk), SHORTLIST, PLAUSIBLE_NATS, True)
             out.records[:, 0] = random.choice(live, len(chunk))
             self._apply(held, model, chunk, out, schedule._replace(steps=0))
+
+
+def _prefer_earlier(out: Survey, numbers: Array, times: Array) -> None:
+    """Early binding joins what exists: a record that has an earlier match sees no later one."""
+    when, own = (np.nan_to_num(times[some], nan=np.inf) for some in (out.records, numbers[:, None]))
+    later = (when > own) | ((when == own) & (out.records > numbers[:, None])) | (out.records < 0)
+    later &= (~later & (out.odds > 0)).any(axis=1, keepdims=True)
+    order = np.argsort(later, axis=1, kind="stable")
+    out.records[:] = np.take_along_axis(np.where(later, -1, out.records), order, axis=1)
+    out.odds[:], out.outlooks["known"] = np.take_along_axis(out.odds, order, axis=1), False

@@ -81,11 +81,12 @@ def test_a_wrongly_compressed_record_gets_out(how):
 
 
 def test_new_evidence_takes_a_record_out_of_its_node():
-    vague = {"last_name": "Quillfeather", "zip": "01234", "street": "7 Sample Road"}
+    vague = {"last_name": "Quillfeather", "zip": "01234", "email": "ada@example.com"}
     vague |= {"phone": "+1 202 555 0142", "ssn": "900-12-3456"}
-    with resolver_with([*sightings(100), vague]) as resolver:
+    with resolver_with(sightings(100)) as resolver:
+        resolver.add(vague | {"id": "100"})
         assert a_folded_record(resolver) == 100
-        brother = vague | {"first_name": "Boris", "born": "1985-11-02"}
+        brother = vague | {"first_name": "Boris", "born": "1985-11-02", "email": ""}
         resolver.add([brother | {"id": f"b{n}", "street": f"{n} Far Lane"} for n in range(2)])
         resolver.settle()
         assert together(resolver, 100, "b0", "b1")
