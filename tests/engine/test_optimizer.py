@@ -82,7 +82,7 @@ def test_a_wrongly_compressed_record_gets_out(how):
 
 def test_new_evidence_takes_a_record_out_of_its_node():
     vague = {"last_name": "Quillfeather", "zip": "01234", "email": "ada@example.com"}
-    vague |= {"phone": "+1 202 555 0142", "ssn": "900-12-3456"}
+    vague |= {"phone": "+1 202 555 0142", "ssn": "900-12-3456", "passport": "X1234567"}
     with resolver_with(sightings(100)) as resolver:
         resolver.add(vague | {"id": "100"})
         assert a_folded_record(resolver) == 100
