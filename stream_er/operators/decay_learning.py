@@ -24,7 +24,7 @@ _WORTH_NATS = 4.0  # by which a rising curve must fit better than a flat one
 _NOISE_SHARES = np.linspace(0.0, 1.0, 11)[:, None, None]
 _MOST_AGREEMENT_DECAY = 0.5
 _CONTINUITY_BINS = 8
-LEAST_CONTINUITY = -4.0
+_LEAST_CONTINUITY = -1.5  # a deeper cost would split long histories, and so confirm itself
 
 
 def fit_curve(gaps: Array, events: Array) -> Curve:
@@ -74,8 +74,11 @@ def _curves(engine: Engine, pairs: Pairs, matched: Array, strangers: Array, numb
     passes_on = fit_curve(gaps, np.arange(len(gaps)) < shared.sum())
     known = shared | (agrees & same)
     agreement = fit_curve(pairs.gaps[known], shared[known]) if passes_on else ()
+    # What mostly differs even at short gaps, like a paper's title, is no state that could change.
+    soonest = differs[same][np.argsort(pairs.gaps[same], kind="stable")[: same.sum() // 5]]
+    is_state = 2 * soonest.sum() < len(soonest)
     return Curves(
-        fit_curve(pairs.gaps[same], differs[same]),
+        fit_curve(pairs.gaps[same], differs[same]) if is_state else (),
         tuple((seconds, min(decay, _MOST_AGREEMENT_DECAY)) for seconds, decay in agreement),
     )
 
@@ -94,7 +97,7 @@ def _continuity(matches: Array, strangers: Array) -> tuple[tuple[float, float], 
         for gaps in (matches, strangers)
     )
     nats = np.log(within / within.sum() * between.sum() / between)
-    nats = np.clip(np.maximum.accumulate(nats[::-1])[::-1], LEAST_CONTINUITY, 0)
+    nats = np.clip(np.maximum.accumulate(nats[::-1])[::-1], _LEAST_CONTINUITY, 0)
     middles = (GAP_SECONDS[edges] + GAP_SECONDS[np.append(edges[1:], edges[-1])]) / 2
     return tuple(zip(middles.round(1).tolist(), nats.round(3).tolist(), strict=True))
 

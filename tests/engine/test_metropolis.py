@@ -69,7 +69,9 @@ def test_long_run_frequencies_match_exact_enumeration(size, seed):
         ]
     )
     exact /= exact.sum()
-    rows, counts = np.unique(visit(model, chain, size, 4 ** size * 30 + 500_000)[::4], axis=0, return_counts=True)
+    rows, counts = np.unique(
+        visit(model, chain, size, 4**size * 30 + 500_000)[::4], axis=0, return_counts=True
+    )
     seen = Counter()
     for labels, count in zip(rows.tolist(), counts.tolist(), strict=True):
         seen[in_order_of_use(labels)] += count
