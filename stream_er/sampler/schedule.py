@@ -51,7 +51,7 @@ class Sampler:
         self._settings, self._space = settings, new_workspace()
         self._ballots = new_ballot(), new_ballot()
         self._scorers = new_scorer(1 << 8), new_scorer(1 << 8), new_scorer(1 << 14)
-        self._helper = ThreadPoolExecutor(1)
+        self._second_thread = ThreadPoolExecutor(1)
         self._epoch = 0
 
     @property
@@ -63,7 +63,7 @@ class Sampler:
         return self.state.clusters["size"][self.state.nodes["cluster"][numbers]].astype(np.int64)
 
     def close(self) -> None:
-        self._helper.shutdown()
+        self._second_thread.shutdown()
 
     def take_work(self) -> dict[str, int]:
         """The work counted since the last call."""
@@ -171,7 +171,7 @@ class Sampler:
         """Run a kernel over so many rows, half on each thread. It gets the thread and its rows."""
         if count < _SHARED_FROM:
             return [run(0, slice(None))]
-        other = self._helper.submit(run, 1, slice(count // 2))
+        other = self._second_thread.submit(run, 1, slice(count // 2))
         own = run(0, slice(count // 2, None))
         return [other.result(), own]
 
