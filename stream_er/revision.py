@@ -22,7 +22,7 @@ from stream_er.schema.align import Match
 REVISION_KEY = b"revision"
 SMALL_STATE = 60_000  # records; up to this, a revision revisits them all
 SAMPLE_ROWS = 300
-_DOUBTFUL = 0.97
+_DOUBTFUL = 0.9
 _LEAST_REVISITS = 500  # that any batch may spend
 _COLD_ROUNDS = 3
 _STILL_MOVING = 0.003  # the share of records that must move for another round to be worth it

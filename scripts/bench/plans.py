@@ -4,6 +4,9 @@ from bench.whole_runs import b_cubed
 from bench.workbench import Figures, Workbench
 
 
+PLANS = ("auto", "compress", "early-stop", "full")
+
+
 def _run(bench: Workbench, mentions: int, plan: str) -> tuple[str, str]:
     folder = bench.generated("mentions", "--mentions", mentions)
     cost = bench.resolve("--documents", folder / "documents.jsonl", f"--set=optimizer.plan={plan}")
@@ -13,7 +16,7 @@ def _run(bench: Workbench, mentions: int, plan: str) -> tuple[str, str]:
 
 def each_plan(bench: Workbench) -> Figures:
     for mentions in (bench.records // 200, bench.records // 5):
-        for plan in ("auto", "compress", "early-stop", "full"):
+        for plan in PLANS:
             yield _run(bench, mentions, plan)
 
 

@@ -28,13 +28,16 @@ def open_resolver(
 ) -> Iterator["Resolver"]:
     """For a command that has `settings_options`, which made `given`."""
     from stream_er.kernels import compiled
+    from stream_er.precompile import compile_aside
     from stream_er.resolver import Resolver
     from stream_er.state.store import Store
 
     store = Store(folder)
     try:
-        if not quiet and not compiled():
-            click.echo(_FIRST_RUN, err=True)
+        if not compiled():
+            compile_aside()
+            if not quiet:
+                click.echo(_FIRST_RUN, err=True)
         remembered = store.get_json(SETTINGS_KEY)
         resolver = Resolver(store, settings_over(remembered) if remembered else given)
     except BaseException:

@@ -35,7 +35,7 @@ T = TypeVar("T")
 
 SHORTLIST = 6
 PLAUSIBLE_NATS = -5.0
-_CHUNK = 2048
+_CHUNK = 1024
 STEPS = 2  # proposals for each node of a neighbourhood
 # Each binding is a schedule: how many rounds, and whether the sampler may move earlier records.
 _BINDINGS = {"early": (1, False), "late": (1, True), "adjusted": (3, True)}
@@ -215,6 +215,12 @@ class Sampler:
             if not len(numbers):
                 return
             nodes["flags"][numbers] &= ~QUEUED
+
+    def compile(self, held: WorkingSet, model: Model) -> None:
+        """Run the two large kernels on no records."""
+        nothing = np.zeros(0, np.int32)
+        out = self._outlooks(held, model, nothing, False)
+        self._apply(held, model, nothing, out, Pass(0, 0, 0, False))
 
     def _apply(
         self, held: WorkingSet, model: Model, chunk: Array, out: Survey, schedule: Pass
