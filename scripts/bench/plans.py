@@ -3,8 +3,7 @@
 from bench.whole_runs import b_cubed
 from bench.workbench import Figures, Workbench
 
-
-PLANS = ("auto", "compress", "early-stop", "full")
+_FULL_UP_TO = 50_000  # mentions; its time grows with the square of the largest entity
 
 
 def _run(bench: Workbench, mentions: int, plan: str) -> tuple[str, str]:
@@ -16,8 +15,9 @@ def _run(bench: Workbench, mentions: int, plan: str) -> tuple[str, str]:
 
 def each_plan(bench: Workbench) -> Figures:
     for mentions in (bench.records // 200, bench.records // 5):
-        for plan in PLANS:
-            yield _run(bench, mentions, plan)
+        for plan in ("auto", "compress", "early-stop", "full"):
+            if plan != "full" or mentions <= _FULL_UP_TO:
+                yield _run(bench, mentions, plan)
 
 
 def many_mentions(bench: Workbench) -> Figures:
