@@ -22,6 +22,7 @@ from bench.workbench import STREAM_ER, TIMED, measure
 from stream_er import Resolver, Settings
 from stream_er.config import OptimizerSettings
 from stream_er.documents.library import Library
+from stream_er.sampler.clusters import set_apart
 from stream_er.sampler.optimizer import Optimizer
 
 IMAGES = Path(__file__).parents[1] / "docs/images"
@@ -62,11 +63,10 @@ def cost() -> None:
                 sampler.optimizer = usual if plan == "auto" else other
                 latest, spent = numbers[-(5 if plan == "full" else min(size // 2, 50)) :], []
                 for _ in range(3 if plan == "full" else 15):
-                    sampler.admit(latest, latest[:0])
+                    set_apart(sampler.state, latest, True)
                     began = time.process_time()
                     resolver.engine.place(latest)
                     spent.append((time.process_time() - began) / len(latest) * 1e6)
-                    resolver.engine.place(numbers[sampler.sizes(numbers) == 1])
                 costs.setdefault(plan, []).append(float(np.median(spent)))
             print(size, resolver.summary()["largest"], {p: round(c[-1]) for p, c in costs.items()})
     for plan, microseconds in costs.items():
