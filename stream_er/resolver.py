@@ -78,7 +78,7 @@ class Resolver:
                 revising = reviser.is_due(len(edited) + len(removed))
                 self._index(written, edited)
             with self._timed("sample"):  # 3. The sampler places them.
-                engine.place(edited, not len(fellows), 0 if reviser.revisits_all else STEPS)
+                engine.place(edited, not len(fellows), 0 if reviser.guess_will_do else STEPS)
                 engine.place(fellows)
                 count_new(engine.held.corpus, engine.held.index, engine.sampler.state.nodes, edited)
                 refused = take_judgements(engine, judgements)

@@ -97,8 +97,8 @@ class Reviser:
         return self._progress.changes > share * self._progress.size
 
     @property
-    def revisits_all(self) -> bool:
-        """Whether this batch ends by revisiting every record, so that a first guess will do."""
+    def guess_will_do(self) -> bool:
+        """Whether this batch ends by revisiting every record that is not placed beyond doubt."""
         progress = self._progress
         return progress.changes > progress.size and self._engine.records.count <= SMALL_STATE
 

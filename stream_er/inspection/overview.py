@@ -23,8 +23,8 @@ def summary(engine: Engine) -> dict[str, Any]:
         "entities": engine.sampler.entities,
         "largest": int(sizes.max(initial=0)),
         "sizes": {bound: int(at_most[bound] - at_most[0]) for bound in SIZE_BOUNDS},
-        "loss": engine.learner.loss,
-        "drift": engine.learner.drift,
+        "loss": engine.learner.learned.loss,
+        "drift": engine.learner.learned.drift,
         "fields": [
             {"source": source.name, "field": field.name, "kind": field.kind, "label": field.label}
             for source in engine.catalog.sources

@@ -11,6 +11,7 @@ from stream_er.engine import Engine
 from stream_er.inspection.explain import probability
 from stream_er.kernels import Array
 from stream_er.operators.examples import mates
+from stream_er.operators.training import sigmoid
 from stream_er.sampler.clusters import JUDGED
 from stream_er.sampler.describe import describe
 
@@ -29,7 +30,7 @@ class Doubts(NamedTuple):
 
 
 def _chance(odds: Array) -> Array:
-    return 1 / (1 + np.exp(np.clip(-odds / _OVERCONFIDENCE, -30, 30)))
+    return sigmoid(np.clip(odds / _OVERCONFIDENCE, -30, 30))
 
 
 def _merges(engine: Engine, numbers: Array) -> Doubts:

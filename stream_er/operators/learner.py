@@ -42,14 +42,6 @@ class Learner:
         self._changed = False
         self.caution = math.log(settings.match.threshold / (1 - settings.match.threshold))
 
-    @property
-    def loss(self) -> float:
-        return self.learned.loss
-
-    @property
-    def drift(self) -> float:
-        return self.learned.drift
-
     def follow(self, plan: Plan) -> None:
         """Lay the weights out for a plan. They are kept by name, since a plan renumbers them."""
         self._attributes = [*plan.attributes]

@@ -54,7 +54,7 @@ class Lesson(NamedTuple):
     importance: Array
 
 
-def _sigmoid(odds: Array) -> Array:
+def sigmoid(odds: Array) -> Array:
     return np.asarray(1 / (1 + np.exp(-np.clip(odds, -35, 35))))
 
 
@@ -141,7 +141,7 @@ def _judged(engine: Engine, a: Array, b: Array, same: Array) -> Lesson:
 def _beliefs(engine: Engine, made: TrainingSet, odds: Array) -> Array:
     """How likely each rival is to be a match that the clustering has missed."""
     sizes, (a, b) = engine.sampler.sizes, made.rivals[:2]
-    belief = np.where(made.feasible, _sigmoid(odds), 0)
+    belief = np.where(made.feasible, sigmoid(odds), 0)
     belief = np.where((sizes(a) > 1) & (sizes(b) > 1), np.minimum(belief, 0.5), belief)
     which = np.unique(a, return_inverse=True)[1]
     return np.asarray(belief / np.maximum(np.bincount(which, belief * made.share)[which], 1))
@@ -178,14 +178,15 @@ def train(engine: Engine, made: TrainingSet, random: np.random.Generator) -> Non
         _judged(engine, keys >> 32, keys & 0xFFFFFFFF, verdicts > 0),
         _anchors(size),
     ]
+    unchanging = [Examples.of(*lesson) for lesson in fixed]
     # Where most records have their partner, one that is left has few others to choose from.
     narrowed = (made.share.sum() + 20) / (made.share[made.feasible].sum() + 20)
     room = min(_ROOM_GAIN * math.log(narrowed), _MOST_ROOM)
     for _ in range(1 + constrained):
         belief = _beliefs(engine, made, rivals[0] @ ftrl.weights[:size] + rivals[1] + room)
-        lessons = [*fixed, Lesson(*rivals, belief, made.share)]
+        lessons = [Lesson(*rivals, belief, made.share)]
         lessons += _attribute_lessons(engine, made, sure, belief)
-        examples = Examples.joined([Examples.of(*lesson) for lesson in lessons])
+        examples = Examples.joined(unchanging + [Examples.of(*lesson) for lesson in lessons])
         ftrl.forget(_MEMORY)
         for _ in range(_EPOCHS):
             learned.loss = ftrl.learn(examples, random.permutation(len(examples.labels)))
@@ -197,7 +198,6 @@ def train(engine: Engine, made: TrainingSet, random: np.random.Generator) -> Non
     learned.match_nats = 0.0 if constrained else float(min(max(duplicates, -5.0), 1.0) + lift)
     learned.solitude = _solitude(engine, made)
     learned.room, learned.drift = room, float(np.abs(ftrl.weights - before).max())
-    learner.keep()
 
 
 def learn_judgements(engine: Engine, a: Array, b: Array, same: Array) -> None:
