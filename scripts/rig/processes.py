@@ -114,6 +114,10 @@ class WorkerProcess:
     def owned(self) -> set[str]:
         return {name for name, s in self.readiness()["shards"].items() if s["role"] == "owner"}
 
+    def shards(self) -> set[str]:
+        """What it owns, less the router, which goes with shard 0."""
+        return self.owned() - {"router"}
+
     def metric(self, name: str, **labels: str) -> float:
         """The sum of the samples that have these labels."""
         return sum(

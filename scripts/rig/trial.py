@@ -61,7 +61,7 @@ class Trial:
         """Until every worker is ready, and the shards are spread evenly."""
 
         def settled() -> bool:
-            owned = [len(worker.owned() - {"router"}) for worker in self.workers]
+            owned = [len(worker.shards()) for worker in self.workers]
             ready = all(worker.readiness()["ready"] for worker in self.workers)
             return ready and sum(owned) == self._shards and max(owned) - min(owned) <= 1
 

@@ -14,7 +14,9 @@ TENANTS = [next(t for t in "abcdefgh" if shard_for(t, 2) == shard) for shard in 
 def test_either_worker_answers_for_every_shard(stream, people, spawn, monkeypatch):
     monkeypatch.setenv(TOKEN_VARIABLE, TOKEN)
     workers = [spawn(name, "--shards=2", "--shard-key=tenant") for name in "ab"]
-    until(lambda: [len(worker.owned()) for worker in workers] == [1, 1], "a shard each")
+    until(lambda: [len(worker.shards()) for worker in workers] == [1, 1], "a shard each")
+    for worker in workers:
+        worker.wait_until_ready()
     session = requests.Session()
     session.trust_env, session.headers["Authorization"] = False, f"Bearer {TOKEN}"
 
