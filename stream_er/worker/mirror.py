@@ -128,7 +128,7 @@ class Mirror:
         self.store.commit()
 
     def _confirm(self, watch: Watcher) -> bool:
-        """A broker that stops in a commit can acknowledge it, and yet abort it later."""
+        """Whether Kafka holds the last commit. A broker that lost its newest writes may not."""
         last, after = ({self.changelog: self.binding.position - back} for back in (1, 0))
         for messages in read(self._cluster, last, after):
             if messages:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import msgspec
-from confluent_kafka import KafkaException
+from confluent_kafka import KafkaError, KafkaException
 
 from stream_er.state.store import FORMAT_KEY
 from stream_er.worker import changelog
@@ -19,6 +19,9 @@ from stream_er.worker.mirror import Mirror
 
 BY_KEY = -1  # in place of a partition
 _ATTEMPT_S = 2.0
+# A transactional call is made once. librdkafka offers to resume one that timed out, but can then
+# take one phase's answer for the next's, and report a commit that the broker never received.
+_ONLY_ATTEMPT_S = 15.0
 
 
 @dataclass
@@ -58,7 +61,7 @@ class Transactions:
         )
         # With no connection yet, the client would wait up to a second to look for its coordinator.
         self._producer.list_topics(topic, REQUEST_TIMEOUT_S)
-        self._patiently("init_transactions")
+        self._producer.init_transactions(_ONLY_ATTEMPT_S)
 
     @producing()
     def commit(self, output: Output, checkpoint: Checkpoint, write: Callable[[], None]) -> None:
@@ -115,7 +118,10 @@ class Transactions:
         return receipts
 
     def _commit_in_kafka(self) -> None:
-        self._patiently("commit_transaction")
+        """After an error the outcome is unknown, and only the changelog can tell."""
+        while self._producer.flush(_ATTEMPT_S):
+            self._on_delay(KafkaException(KafkaError(KafkaError._TIMED_OUT)))
+        self._producer.commit_transaction(_ONLY_ATTEMPT_S)
 
     def _write_to_disk(self, position: int, write: Callable[[], None]) -> None:
         binding = self._mirror.binding
@@ -127,14 +133,3 @@ class Transactions:
         produce, (topic, partition) = self._producer.produce, to
         for key, value in pairs:
             produce(topic, value, key, partition)
-
-    def _patiently(self, method: str) -> None:
-        """Resume a call that timed out, until it ends or `on_delay` raises."""
-        while True:
-            try:
-                getattr(self._producer, method)(_ATTEMPT_S)  # by name: no traceback may hold it
-                return
-            except KafkaException as error:
-                if not error.args[0].retriable():
-                    raise
-                self._on_delay(error)

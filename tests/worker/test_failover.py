@@ -12,6 +12,7 @@ from stream_er.errors import StateError
 from stream_er.state.store import Store
 from stream_er.worker import resources
 from stream_er.worker.checkpoint import BINDING_KEY
+from stream_er.worker.cluster import Cluster
 from stream_er.worker.errors import UnavailableError
 from stream_er.worker.options import WorkerOptions
 from stream_er.worker.transactions import Transactions
@@ -79,6 +80,30 @@ def test_a_commit_that_fails_before_a_step_counts_once(stream, people, start, mo
     assert_resolved_once(stream, people, running)
     assert len(calls) > 2
     assert len(stream.dead_letters()) == 1
+
+
+def test_a_commit_that_times_out_is_never_resumed(stream, people, start, monkeypatch):
+    """A resumed commit can report success though the broker has not heard of it."""
+    make_producer, late = Cluster.producer, []
+
+    class LateOnce:
+        def __init__(self, *arguments, **settings):
+            self.producer, self.commits = make_producer(*arguments, **settings), 0
+
+        def __getattr__(self, name):
+            return getattr(self.producer, name)
+
+        def commit_transaction(self, timeout):
+            self.commits += 1
+            if self.commits == 2 and not late:
+                late.append(self)
+                raise KafkaException(KafkaError(KafkaError._TIMED_OUT, retriable=True))
+            self.producer.commit_transaction(timeout)
+
+    stream.send(people, CHANGES.messages)
+    monkeypatch.setattr(Cluster, "producer", lambda *a, **settings: LateOnce(*a, **settings))
+    assert_resolved_once(stream, people, start(settings=Settings(batch_size=100)))
+    assert late[0].commits == 2
 
 
 def test_a_disk_that_refuses_a_write_ends_the_worker_and_loses_nothing(
