@@ -29,6 +29,7 @@ from stream_er.schema.catalog import Catalog
 from stream_er.state import pages
 from stream_er.state.records import Block, RecordTable
 from stream_er.state.store import Store
+from stream_er.threads import Threads
 
 NEXT_ID_KEY = b"next-entity"
 WORK_KEY = b"work"
@@ -46,7 +47,8 @@ class Engine:
         self.records = RecordTable(store, self.catalog, placements)
         self.judgements = Judgements(store)
         self.learner = Learner(store, settings)
-        self.sampler = Sampler(store, settings)
+        self.threads = Threads()
+        self.sampler = Sampler(store, settings, self.threads)
         self.work: Counter[str] = Counter(store.get_json(WORK_KEY, dict.fromkeys(WORK, 0)))
         self._first_id = shard << SHARD_BITS
         self._serial: int = store.get_json(NEXT_ID_KEY, 1)
@@ -78,7 +80,7 @@ class Engine:
 
     def encode_all(self, blocks: Iterable[Block]) -> None:
         """Build the working set anew."""
-        self.held = WorkingSet(Plan(self.settings))
+        self.held = WorkingSet(Plan(self.settings), self.threads)
         self.held.plan.update(self.catalog.sources)
         self.learner.follow(self.held.plan)
         for block in blocks:
@@ -103,16 +105,24 @@ class Engine:
             groups[unplaced] = -corpus.records["name"][unplaced].astype(np.int64)
         order = np.sort(groups[numbers] << 31 | numbers)
         tally = frequencies.recount(
-            corpus, index, (order & (1 << 31) - 1).astype(np.int32), order >> 31
+            corpus, index, (order & (1 << 31) - 1).astype(np.int32), order >> 31, self.threads
         )
         self.rarity = frequencies.rarity(corpus.comparators, self.sampler.entities, tally)
         frequencies.weigh_trigrams(corpus, numbers)
         self.update_model()
         return numbers[self.weigh(numbers)]
 
+    def count_new(self, numbers: Array) -> None:
+        """Add the keys of records just placed to the counts."""
+        corpus, index, nodes = self.held.corpus, self.held.index, self.sampler.state.nodes
+        shared = corpus, index, index.table["count"], nodes
+        self.threads.halves(
+            len(numbers), lambda _, rows: frequencies.count_new(*shared, numbers[rows])
+        )
+
     def weigh(self, numbers: Array) -> Array:
         shared = self.held.corpus, self.held.index.table, self.rarity
-        halves = self.sampler.on_both_threads(
+        halves = self.threads.halves(
             len(numbers), lambda _, rows: frequencies.weigh(*shared, numbers[rows])
         )
         return np.concatenate(halves)

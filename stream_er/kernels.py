@@ -1,4 +1,7 @@
-"""How functions become numba kernels, and the few primitives that all kernels share."""
+"""How functions become numba kernels, and the few primitives that all kernels share.
+
+In a kernel an array index is never negative.
+"""
 
 import hashlib
 import os
@@ -16,6 +19,8 @@ from numba.core import cgutils, types
 from numba.extending import intrinsic, register_jitable
 from numpy.typing import NDArray
 
+from stream_er.unsigned_indices import UnsignedIndices
+
 Array = NDArray[Any]
 Row = Any  # one element of a structured array; kernels pass it by reference
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -23,14 +28,16 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Kernels widen small integers, or numba would compile a step once for each width.
 wide = cast(Callable[[Any], int], np.int64)
 
+_FREE_ROOM_BYTES = 1 << 30
 _PACKAGE = Path(__file__).parent
 _IMPORT = re.compile(r"^from (stream_er[\w.]*) import", re.MULTILINE)
-_INNER = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "pipeline_class": UnsignedIndices}
+_INNER = {"_nrt": False, **_OPTIONS}
 
 
 def kernel(function: Function) -> Function:
     """An entry point from Python: cached on disk, and run without the GIL."""
-    return _cached(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
+    return _cached(function, nogil=True, **_OPTIONS)
 
 
 def shared(function: Function) -> Function:
@@ -95,10 +102,18 @@ def grown(array: Array, size: int) -> Array:
     """The array itself if it has room for `size` items, else a longer copy padded with zeros."""
     if size <= len(array):
         return array
-    # Untouched zero pages cost no memory, so doubling is free until it is used.
-    longer = np.zeros(max(size, 2 * len(array)), array.dtype)
+    # Untouched zero pages cost no memory, so room is free until it is used.
+    room = min(4 * size, size + max(size // 2, _FREE_ROOM_BYTES // array.itemsize))
+    longer = np.zeros(room, array.dtype)
     longer.view(np.uint8)[: array.nbytes] = array.view(np.uint8)
     return longer
+
+
+def appended(array: Array, used: int, more: Array) -> Array:
+    """The array, or a longer copy, with `more` after its first `used` items."""
+    array = grown(array, used + len(more))
+    array[used : used + len(more)].view(np.uint8)[:] = more.view(np.uint8)
+    return array
 
 
 @inner
@@ -135,6 +150,32 @@ def _prefetch(typing_context: Any, array: Any, index: Any) -> Any:
 
 # Asks the processor to load array[index] ahead of its use. Any index is safe.
 prefetch = cast(Callable[[Array, int], None], intrinsic(_prefetch))
+
+
+def _bit_count(typing_context: Any, bits: Any) -> Any:
+    return types.int64(types.int64), lambda context, builder, _, values: builder.ctpop(values[0])
+
+
+bit_count = cast(Callable[[int], int], intrinsic(_bit_count))
+
+
+@inlined
+def lowest_bit(bits: int) -> int:
+    """The place of the lowest bit that is set."""
+    return bit_count((bits & -bits) - 1)
+
+
+def _add_one(typing_context: Any, counts: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        array = context.make_array(signature.args[0])(context, builder, arguments[0])
+        address = cgutils.get_item_pointer(context, builder, counts, array, [arguments[1]])
+        return builder.atomic_rmw("add", address, address.type.pointee(1), "monotonic")
+
+    return counts.dtype(counts, types.int64), generate
+
+
+# Adds 1 to counts[index], safely beside another thread, and returns what it held before.
+add_one = cast(Callable[[Array, int], int], intrinsic(_add_one))
 
 
 def _call_at(typing_context: Any, address: Any, arguments: Any) -> Any:

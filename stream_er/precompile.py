@@ -10,6 +10,7 @@ from stream_er.operators.judgements import Judgements
 from stream_er.operators.learner import Learner
 from stream_er.sampler.schedule import Sampler
 from stream_er.state.store import Store
+from stream_er.threads import Threads
 
 
 def compile_aside() -> None:
@@ -19,11 +20,11 @@ def compile_aside() -> None:
 
 
 def _compile_sampler() -> None:
-    settings, store = Settings(), Store(None)
-    held, learner = WorkingSet(Plan(settings)), Learner(store, settings)
+    settings, store, threads = Settings(), Store(None), Threads()
+    held, learner = WorkingSet(Plan(settings), threads), Learner(store, settings)
     learner.follow(held.plan)
     model = learner.model([], 0, Judgements(store).table())
-    Sampler(store, settings).compile(held, model)
+    Sampler(store, settings, threads).compile(held, model)
     store.close()
 
 

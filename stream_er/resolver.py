@@ -21,7 +21,6 @@ from stream_er.inspection import explain, lookup, overview, questions, search
 from stream_er.inspection.similarity import decayed_similarity
 from stream_er.kernels import Array
 from stream_er.number_sets import union
-from stream_er.operators.frequencies import count_new
 from stream_er.publishing import AssignmentBlock, Changes, Entity, Message
 from stream_er.records import Fields, Judgement, Key, Rows
 from stream_er.retention import Retention
@@ -80,7 +79,8 @@ class Resolver:
             with self._timed("sample"):  # 3. The sampler places them.
                 engine.place(edited, not len(fellows), 0 if reviser.guess_will_do else STEPS)
                 engine.place(fellows)
-                count_new(engine.held.corpus, engine.held.index, engine.sampler.state.nodes, edited)
+                if not revising:  # which counts everything again
+                    engine.count_new(edited)
                 refused = take_judgements(engine, judgements)
             with self._timed("learn"):  # 4. The operators learn, and old decisions are revisited.
                 if len(judgements) > len(refused):
@@ -135,7 +135,7 @@ class Resolver:
     def reload(self) -> None:
         """Forget the staged batch, and load memory from the disk again."""
         self.store.rollback()
-        self.engine.sampler.close()
+        self.engine.threads.close()
         self._load()
 
     @property
@@ -174,7 +174,7 @@ class Resolver:
         if self._damaged:  # an earlier batch failed part-way, so memory is ahead of the disk
             self.reload()
         elif self._garbage > max(len(self), _LEAST_GARBAGE) and self.engine.is_committed:
-            self.engine.sampler.close()
+            self.engine.threads.close()
             self._load()
         self._damaged = True
         yield
@@ -292,7 +292,7 @@ class Resolver:
         return publishing.snapshot(self.engine, 5000)
 
     def close(self) -> None:
-        self.engine.sampler.close()
+        self.engine.threads.close()
         self.store.close()
 
     def __enter__(self) -> Self:

@@ -93,7 +93,7 @@ class Reviser:
     @property
     def is_behind(self) -> bool:
         """Whether a revision at the end of a stream would be worth its cost."""
-        share = 0.0 if self._progress.size < SMALL_STATE else 0.6
+        share = 0.05 if self._progress.size < SMALL_STATE else 0.6
         return self._progress.changes > share * self._progress.size
 
     @property
@@ -152,7 +152,10 @@ class Reviser:
         if len(self.backlog):
             count = max(budget, _LEAST_REVISITS)
             numbers, self.backlog = self.backlog[:count], self.backlog[count:]
-            self._engine.place(numbers[self._engine.records.live[numbers]])
+            numbers = numbers[self._engine.records.live[numbers]]
+            # An entity's records go together, since they need the same pairs.
+            slots = self._engine.sampler.state.nodes["cluster"][numbers]
+            self._engine.place(numbers[np.argsort(slots, kind="stable")])
 
     def note_judgements(self) -> None:
         """Judgements have taught the model, so what it decided before is worth another look."""

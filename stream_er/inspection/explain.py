@@ -102,10 +102,7 @@ def _field_terms(engine: Engine, scored: Pairs) -> list[dict[str, Any]]:
 
 
 def _adjustments(engine: Engine, scored: Pairs) -> list[dict[str, Any]]:
-    model, vector, a, b = engine.model, scored.vectors[0], int(scored.a[0]), int(scored.b[0])
-    channels = vector[: score.CHANNELS]
-    known = np.where(channels > score.UNKNOWN, channels, 0)
-    against = model.priors + np.clip(known, model.rivals[:, 0], model.rivals[:, 1]).sum(axis=1)
+    vector, against, a, b = scored.vectors[0], scored.against[0], int(scored.a[0]), int(scored.b[0])
     if len(set(engine.held.corpus.records["mention"][[a, b]])) > 1:  # its channels are not kept
         against = vector[[score.LINK]]
     constraint = "same source" if engine.judgements.of(a, b) is None else "judgement"

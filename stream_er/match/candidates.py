@@ -7,7 +7,7 @@ import numpy as np
 
 from stream_er.kernels import Array, inlined, prefetch, wide
 from stream_er.match.index import MAX_KEYS, Index, record_keys
-from stream_er.match.keytable import probe
+from stream_er.match.keytable import home, probe
 from stream_er.match.layout import AS_LONG_TEXT, REPEAT, Corpus
 
 _BALLOT_SLOTS = 2048
@@ -29,6 +29,7 @@ class Effort(NamedTuple):
 
 class Ballot(NamedTuple):
     keys: Array
+    places: Array  # of the keys to follow
     weights: Array
     cursors: Array
     slots: Array  # a hash set: record -> place in `found`, from 1
@@ -37,9 +38,9 @@ class Ballot(NamedTuple):
 
 
 def new_ballot() -> Ballot:
-    keys, cursors = np.zeros(MAX_KEYS, np.int64), np.zeros(MAX_KEYS, np.int64)
+    keys, places, cursors = np.zeros((3, MAX_KEYS), np.int64)
     slots, found = np.zeros(_BALLOT_SLOTS, np.int32), np.zeros(_BALLOT_SLOTS // 2, np.int64)
-    return Ballot(keys, np.zeros(MAX_KEYS), cursors, slots, found, np.zeros(len(found)))
+    return Ballot(keys, places, np.zeros(MAX_KEYS), cursors, slots, found, np.zeros(len(found)))
 
 
 def effort_for(entities: int, records: int, candidates: int, earlier_only: bool) -> Effort:
@@ -55,7 +56,14 @@ def effort_for(entities: int, records: int, candidates: int, earlier_only: bool)
 def _open_lists(corpus: Corpus, index: Index, number: int, effort: Effort, ballot: Ballot) -> int:
     """Sort the record's usable keys, rarest first, each with the posting to start from."""
     record, lists = corpus.records[number], 0
-    for i in range(record_keys(corpus, index, record, ballot.keys)):
+    count, followed = record_keys(corpus, index, record, ballot.keys), 0
+    for i in range(count):  # most keys of a new record lead nowhere, and need no look-up
+        ballot.places[followed] = i
+        followed += index.postings[record.postings + i].previous != 0 if effort.earlier_only else 1
+    for k in range(followed):
+        prefetch(index.table, home(index.table, ballot.keys[ballot.places[k]]))
+    for k in range(followed):
+        i = ballot.places[k]
         entry = index.table[probe(index.table, ballot.keys[i])]
         start = index.postings[record.postings + i].previous if effort.earlier_only else entry.head
         # A mention's name is always followed, or the strays of one large entity would hide it.

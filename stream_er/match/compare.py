@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stream_er.kernels import Array, inlined, wide
-from stream_er.match.compare_address import compare_addresses
+from stream_er.match.compare_address import address_scratch, compare_addresses
 from stream_er.match.compare_mentions import compare_mention
 from stream_er.match.compare_names import compare_name_part
 from stream_er.match.compare_text import (
@@ -37,14 +37,18 @@ class Comparison(NamedTuple):
     features: Array
     attributes: Array
     evidence: Array  # of each attribute, once the pair is scored
+    scales: Array  # and the share of its features' worth that counted
+    words: Array  # of two addresses
     text: TextScratch
 
 
 def new_comparison() -> Comparison:
     features = np.zeros((MAX_ATTRIBUTES, FEATURES), np.float32)
-    return Comparison(
-        features, np.zeros(MAX_ATTRIBUTES, np.int64), np.zeros(MAX_ATTRIBUTES), text_scratch()
+    attributes, (evidence, scales) = (
+        np.zeros(MAX_ATTRIBUTES, np.int64),
+        np.zeros((2, MAX_ATTRIBUTES)),
     )
+    return Comparison(features, attributes, evidence, scales, address_scratch(), text_scratch())
 
 
 @inlined
@@ -74,9 +78,9 @@ def compare(corpus: Corpus, one: int, other: int, out: Comparison, unique_nats: 
             features[attribute, feature] = 0.0
         spans, comparator = (a_start, i, b_start, j), corpus.comparators[attribute]
         if comparator == AS_NAME:
-            compared = compare_name_part(corpus, a, b, attribute, features)
+            compared = compare_name_part(corpus, a, b, spans, features)
         elif comparator == AS_ADDRESS:
-            compared = compare_addresses(corpus, a, b, spans, features, unique_nats + 3)
+            compared = compare_addresses(corpus, a, b, spans, features, out.words, unique_nats + 3)
         elif comparator >= AS_TEXT:
             compared = compare_texts(corpus, a, b, spans, features, out.text.credit)
             text_shared += features[attribute, SHARED]

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from stream_er.kernels import Array, Row, inlined, inner
+from stream_er.kernels import Array, Row, inlined, inner, lowest_bit
 from stream_er.match.compare_values import Spans
-from stream_er.match.distance import token_distance, word_likeness
+from stream_er.match.distance import may_be_alike, token_distance, word_likeness
 from stream_er.match.layout import (
     ADDRESS,
     CLASH,
@@ -18,34 +18,74 @@ from stream_er.match.layout import (
     Corpus,
 )
 
+_MOST_WORDS = 60  # of one address: a bit each
+_WORD = np.dtype([("credit", "f4"), ("shared", "f4")])
+
+
+def address_scratch() -> Array:
+    """For each word of the two addresses, how far the other has it and the information in that."""
+    return np.zeros(2 * _MOST_WORDS, _WORD)
+
+
+@inlined
+def _credit(word: Row, likeness: float, x: Row, y: Row) -> None:
+    if likeness > word.credit:
+        word.credit, word.shared = likeness, likeness * min(x.weight, y.weight) / NATS
+
+
+@inlined
+def _pair_words(corpus: Corpus, a: Row, b: Row, spans: Spans, words: Array) -> None:
+    """Equal words first, and then slips and abbreviations among those that are left."""
+    tokens, text = corpus.tokens, corpus.text
+    ours, theirs = spans[1] - spans[0], spans[3] - spans[2]
+    ours_left = theirs_left = 0
+    for j in range(theirs):
+        words[_MOST_WORDS + j].credit = words[_MOST_WORDS + j].shared = 0.0
+        theirs_left |= (tokens[spans[2] + j].length >= 3) << j
+    for i in range(ours):
+        x, equal = tokens[spans[0] + i], 0
+        words[i].credit = words[i].shared = 0.0
+        for j in range(theirs):
+            equal |= (x.hash == tokens[spans[2] + j].hash) << j
+        ours_left, theirs_left = (
+            ours_left | ((equal == 0) & (x.length >= 3)) << i,
+            theirs_left & ~equal,
+        )
+        if equal:
+            j = lowest_bit(equal)
+            _credit(words[i], 1.0, x, tokens[spans[2] + j])
+            _credit(words[_MOST_WORDS + j], 1.0, x, tokens[spans[2] + j])
+    while ours_left and theirs_left:
+        i, ours_left, alike = lowest_bit(ours_left), ours_left & ours_left - 1, 0
+        x = tokens[spans[0] + i]
+        for j in range(theirs):
+            y = tokens[spans[2] + j]
+            alike |= (((x.flags ^ y.flags) & NUMERIC == 0) & may_be_alike(x, y)) << j
+        alike &= theirs_left
+        while alike:
+            j, alike = lowest_bit(alike), alike & alike - 1
+            y = tokens[spans[2] + j]
+            if x.flags & NUMERIC:
+                likeness = 0.5 * (token_distance(text, x, a.text, y, b.text, 1) == 1)
+            else:
+                likeness = word_likeness(text, x, a.text, y, b.text)
+            _credit(words[i], likeness, x, y)
+            _credit(words[_MOST_WORDS + j], likeness, x, y)
+
 
 @inner
-def _one_way(corpus: Corpus, a: Row, b: Row, spans: Spans) -> tuple[float, float, float, float]:
-    """What `b` confirms of `a`: information, and the shares of street, number and locality.
+def _confirmed(
+    tokens: Array, start: int, end: int, words: Array, first: int
+) -> tuple[float, float, float, float]:
+    """What the other address confirms: information, and the shares of street, number and locality.
 
-    A share is negative where `a` has no such part.
+    A share is negative where this address has no such part.
     """
-    tokens, text = corpus.tokens, corpus.text
     street = street_found = street_shared = 0.0
     locality = locality_found = locality_shared = 0.0
     number = -1.0
-    for i in range(spans[0], spans[1]):
-        x = tokens[i]
-        equal = 0
-        for j in range(np.uint64(spans[2]), np.uint64(spans[3])):
-            equal = max(equal, (x.hash == tokens[j].hash) * tokens[j].weight)
-        credit, shared = 1.0 if equal else 0.0, min(x.weight, equal) / NATS
-        if credit == 0 and x.length >= 3:
-            for j in range(spans[2], spans[3]):
-                y = tokens[j]
-                if (x.flags ^ y.flags) & NUMERIC or y.length < 3:
-                    continue
-                if x.flags & NUMERIC:
-                    likeness = 0.5 * (token_distance(text, x, a.text, y, b.text) == 1)
-                else:
-                    likeness = word_likeness(text, x, a.text, y, b.text)
-                if likeness > credit:
-                    credit, shared = likeness, likeness * min(x.weight, y.weight) / NATS
+    for i in range(end - start):
+        x, credit, shared = tokens[start + i], words[first + i].credit, words[first + i].shared
         weight = min(x.weight / NATS, 6.0)  # a slip is rare, but matters no more than its word
         if x.flags & MINOR:
             locality, locality_found = locality + weight, locality_found + credit * weight
@@ -71,15 +111,12 @@ def _missed(one_way: float, other_way: float) -> float:
 
 @inlined
 def compare_addresses(
-    corpus: Corpus, a: Row, b: Row, spans: Spans, features: Array, ceiling: float
+    corpus: Corpus, a: Row, b: Row, spans: Spans, features: Array, words: Array, ceiling: float
 ) -> bool:
-    there = back = _one_way(corpus, a, b, spans)
-    equal = spans[1] - spans[0] == spans[3] - spans[2]
-    for i in range(spans[1] - spans[0] if equal else 0):
-        x, y = corpus.tokens[spans[0] + i], corpus.tokens[spans[2] + i]
-        equal &= (x.hash == y.hash) & (x.flags == y.flags)
-    if not equal:
-        back = _one_way(corpus, b, a, (spans[2], spans[3], spans[0], spans[1]))
+    a_end, b_end = min(spans[1], spans[0] + _MOST_WORDS), min(spans[3], spans[2] + _MOST_WORDS)
+    _pair_words(corpus, a, b, (spans[0], a_end, spans[2], b_end), words)
+    there = _confirmed(corpus.tokens, spans[0], a_end, words, 0)
+    back = _confirmed(corpus.tokens, spans[2], b_end, words, _MOST_WORDS)
     street, locality = _missed(there[1], back[1]), _missed(there[3], back[3])
     features[ADDRESS, SHARED] = min(there[0], back[0], ceiling)
     features[ADDRESS, DIFFERENT] = max(street, locality) if street else locality / 2

@@ -1,6 +1,7 @@
 """People's names: slips, nicknames, initials, and parts in another order."""
 
 from stream_er.kernels import Array, Row, inlined, inner, wide
+from stream_er.match.compare_values import Spans
 from stream_er.match.distance import is_prefix, token_distance
 from stream_er.match.layout import (
     ATTESTED,
@@ -36,7 +37,7 @@ def _likeness(corpus: Corpus, x: Row, a: Row, y: Row, b: Row) -> tuple[int, floa
     both = x.flags & y.flags
     if both & KNOWN and are_nicknames(corpus.lexicon, wide(x.hash), wide(y.hash)):
         return CLOSE, max(shared - _NICKNAME_NATS, 0.0)
-    distance = token_distance(corpus.text, x, a.text, y, b.text)
+    distance = token_distance(corpus.text, x, a.text, y, b.text, 1 + (shorter >= 5))
     # Two names in their own right, like Mary and Mark, are seldom a slip for each other.
     if distance == 1 and not (both & (KNOWN | ATTESTED) and shorter < 7):
         return CLOSE, shared
@@ -69,9 +70,15 @@ def _best(corpus: Corpus, a: Row, a_parts: int, b: Row, b_parts: int) -> tuple[i
 
 
 @inlined
-def compare_name_part(corpus: Corpus, a: Row, b: Row, part: int, features: Array) -> bool:
+def compare_name_part(corpus: Corpus, a: Row, b: Row, spans: Spans, features: Array) -> bool:
+    x, y = corpus.tokens[spans[0]], corpus.tokens[spans[2]]
+    part = wide(x.attribute)
     own = 1 << part
-    level, shared = _best(corpus, a, own, b, own)
+    single = (spans[1] - spans[0] == 1) & (spans[3] - spans[2] == 1)
+    if single & ((x.flags | y.flags) & REPEAT == 0):
+        level, shared = _likeness(corpus, x, a, y, b)
+    else:
+        level, shared = _best(corpus, a, own, b, own)
     if level == ABSENT:
         return False
     if level == UNLIKE and part != MIDDLE:

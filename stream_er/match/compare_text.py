@@ -105,7 +105,7 @@ def _credit_alike(corpus: Corpus, a: Row, b: Row, side: int, scratch: TextScratc
         for k in range(count):
             # Nearly all pairs of words fail these quick tests.
             same_start, inside = unfound[3, k] == initial, letters & ~unfound[1, k] == 0
-            close = (abs(unfound[2, k] - length) <= 2) & few_differ(letters, unfound[1, k])
+            close = (abs(unfound[2, k] - length) <= 2) & few_differ(letters, unfound[1, k], 2)
             if not (same_start | inside | close | is_code):
                 continue
             j = unfound[0, k]
@@ -197,12 +197,11 @@ def _trigram_cosine(corpus: Corpus, a: Row, b: Row, scratch: TextScratch) -> flo
             if corpus.comparators[token.attribute] != AS_TEXT or token.flags & MINOR:
                 continue
             for at in range(record.text + token.start, record.text + token.start + token.length):
-                symbols, trigram = next_trigram(symbols, corpus.text[np.uint64(at)])
-                slot = np.uint64(trigram)
-                mark, square = marks[slot], weights[slot] ** 2
+                symbols, trigram = next_trigram(symbols, corpus.text[at])
+                mark, square = marks[trigram], weights[trigram] ** 2
                 b_norm += square * (mark != now)
                 dot += square * (side & (mark == now - 1))
-                marks[slot] = now
+                marks[trigram] = now
     return dot / math.sqrt(a_norm * b_norm) if a_norm and b_norm else -1.0
 
 

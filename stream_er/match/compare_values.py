@@ -37,9 +37,17 @@ def _number(text: Array, token: Row, record: Row) -> float:
     return number_at(text, start, start + token.length)
 
 
+@inlined
+def _digits(text: Array, token: Row, record: Row) -> int:
+    value = 0
+    for i in range(token.length):
+        value = value * 10 + text[record.text + token.start + i] - 48
+    return value
+
+
 @inner
 def _dates(text: Array, x: Row, a: Row, y: Row, b: Row) -> tuple[int, float]:
-    one, other = wide(_number(text, x, a)), wide(_number(text, y, b))
+    one, other = _digits(text, x, a), _digits(text, y, b)
     shared = min(x.weight, y.weight) / NATS
     same_year = one // 10000 == other // 10000
     if same_year and (one % 10000 == 0 or other % 10000 == 0):
@@ -49,7 +57,7 @@ def _dates(text: Array, x: Row, a: Row, y: Row, b: Row) -> tuple[int, float]:
     swapped = same_year and one % 100 == other // 100 % 100 and other % 100 == one // 100 % 100
     if swapped or one % 1000000 == other % 1000000:  # the latter differ in the century alone
         return NEAR, shared
-    distance = token_distance(text, x, a.text, y, b.text)
+    distance = token_distance(text, x, a.text, y, b.text, 2)
     days = abs(_day_number(one) - _day_number(other))
     if distance == 1 or days <= 1 or 364 <= days <= 367:
         return NEAR, max(shared - _NEARBY_DATES_NATS, 0.0)
@@ -70,7 +78,7 @@ def _codes(text: Array, x: Row, a: Row, y: Row, b: Row, comparator: int) -> tupl
     if comparator == AS_CATEGORY:
         if is_prefix(text, x, a.text, y, b.text) and not _is_digit_led(text, x, a):
             return SHARED, shared  # F and Female
-        close = shorter >= 4 and token_distance(text, x, a.text, y, b.text) == 1
+        close = shorter >= 4 and token_distance(text, x, a.text, y, b.text, 1) == 1
         return (NEAR, shared) if close else (DIFFERENT, 0.0)
     if comparator == AS_PHONE and shorter >= 7 and x.length != y.length:
         x_tail, y_tail = (
@@ -79,7 +87,7 @@ def _codes(text: Array, x: Row, a: Row, y: Row, b: Row, comparator: int) -> tupl
         )
         if same_bytes(text, x_tail, y_tail, shorter):  # one lacks the area code
             return SHARED, shared - 1
-    distance = token_distance(text, x, a.text, y, b.text) if shorter >= 5 else FAR
+    distance = token_distance(text, x, a.text, y, b.text, 2) if shorter >= 5 else FAR
     # Codes are often issued in sequence, so a neighbour is no rare find.
     if distance <= 2 and same_bytes(text, a.text + x.start, b.text + y.start, shorter - 2):
         shared -= _SEQUENCE_NATS if comparator == AS_PHONE else 0.0

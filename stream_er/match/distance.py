@@ -1,6 +1,6 @@
 """How alike two words are."""
 
-from stream_er.kernels import Array, Row, inlined, inner, wide
+from stream_er.kernels import Array, Row, bit_count, inlined, inner, wide
 
 FAR = 3  # any edit distance above 2
 
@@ -34,19 +34,17 @@ def edit_distance(text: Array, a: int, a_end: int, b: int, b_end: int) -> int:
     return FAR
 
 
-@inner
-def few_differ(letters: int, others: int) -> bool:
-    """Whether two sets of letters could belong to words that are two edits apart."""
-    differing = letters ^ others
-    for _ in range(4):
-        differing &= differing - 1
-    return differing == 0
+@inlined
+def few_differ(letters: int, others: int, edits: int) -> bool:
+    """Whether two sets of letters could belong to words that are so many edits apart."""
+    return bit_count(letters ^ others) <= 2 * edits
 
 
 @inlined
-def token_distance(text: Array, x: Row, x_text: int, y: Row, y_text: int) -> int:
-    close = abs(wide(x.length) - wide(y.length)) <= 2
-    if not close & few_differ(wide(x.letters), wide(y.letters)):
+def token_distance(text: Array, x: Row, x_text: int, y: Row, y_text: int, most: int) -> int:
+    """Exact up to `most`, which is 1 or 2."""
+    close = abs(wide(x.length) - wide(y.length)) <= most
+    if not close & few_differ(wide(x.letters), wide(y.letters), most):
         return FAR
     a, b = x_text + x.start, y_text + y.start
     return edit_distance(text, a, a + x.length, b, b + y.length)
@@ -73,7 +71,7 @@ def word_likeness(text: Array, x: Row, x_text: int, y: Row, y_text: int) -> floa
         return 1.0
     shorter = min(x.length, y.length)
     if shorter >= 3:
-        distance = token_distance(text, x, x_text, y, y_text)
+        distance = token_distance(text, x, x_text, y, y_text, 1 + (shorter >= 6))
         if distance == 1:
             return 0.85 if shorter >= 5 else 0.6
         if distance == 2 and shorter >= 6:
@@ -81,3 +79,11 @@ def word_likeness(text: Array, x: Row, x_text: int, y: Row, y_text: int) -> floa
     if is_prefix(text, x, x_text, y, y_text):
         return 0.7 if shorter >= 3 else 0.4
     return 0.0
+
+
+@inlined
+def may_be_alike(x: Row, y: Row) -> bool:
+    """A quick test, with no branch, that all words with any likeness pass and few others."""
+    ours, theirs, edits = wide(x.letters), wide(y.letters), 1 + (min(x.length, y.length) >= 6)
+    close = (abs(wide(x.length) - wide(y.length)) <= edits) & few_differ(ours, theirs, edits)
+    return close | (ours & ~theirs == 0) | (theirs & ~ours == 0)

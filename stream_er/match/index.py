@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_er.kernels import Array, Row, inner, kernel, mix, prefetch, wide
+from stream_er.kernels import Array, Row, inlined, inner, kernel, mix, prefetch, wide
 from stream_er.match.compare_values import coordinates
 from stream_er.match.keytable import MAX_LOAD, home, probe
 from stream_er.match.layout import (
@@ -68,8 +68,16 @@ def record_keys(corpus: Corpus, index: Index, record: Row, keys: Array) -> int:
         count = _custom_keys(corpus, index.custom, record, keys, count)
         if record.textual or record.generous:
             count = _word_keys(corpus, record, keys, count)
-    for i in range(count):
+    for i in range(count if record.realm else 0):
         keys[i] = in_realm(keys[i], record)
+    return count
+
+
+@inlined
+def fetched_keys(corpus: Corpus, index: Index, record: Row, keys: Array) -> int:
+    """As `record_keys`, for a caller that is about to look them all up."""
+    count = record_keys(corpus, index, record, keys)
+    for i in range(count):
         prefetch(index.table, home(index.table, keys[i]))
     return count
 
@@ -177,7 +185,7 @@ def insert(corpus: Corpus, index: Index, numbers: Array) -> int:
             return done
         record = corpus.records[number]
         record.postings = used[POSTINGS_USED]
-        for i in range(record_keys(corpus, index, record, keys)):
+        for i in range(fetched_keys(corpus, index, record, keys)):
             entry, posting = table[probe(table, keys[i])], index.postings[used[POSTINGS_USED]]
             used[KEYS_USED] += entry.key == 0
             posting.record, posting.previous = number, entry.head

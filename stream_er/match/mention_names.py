@@ -80,7 +80,7 @@ def _word_cost(corpus: Corpus, x: Row, x_text: int, y: Row, y_text: int) -> floa
     if x.flags & y.flags & KNOWN:
         known = are_nicknames(corpus.lexicon, wide(x.hash), wide(y.hash))
         return _NICKNAME if known else CONTRARY
-    if shorter >= 5 and token_distance(corpus.text, x, x_text, y, y_text) == 1:
+    if shorter >= 5 and token_distance(corpus.text, x, x_text, y, y_text, 1) == 1:
         return _SLIP
     return CONTRARY
 

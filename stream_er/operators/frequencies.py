@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_er.kernels import Array, kernel, prefetch, wide
+from stream_er.kernels import Array, add_one, kernel, prefetch, wide
 from stream_er.match.compare_text import next_trigram
-from stream_er.match.index import MAX_KEYS, Index, in_realm, record_keys
+from stream_er.match.index import MAX_KEYS, Index, fetched_keys, in_realm
 from stream_er.match.keytable import home, probe
 from stream_er.match.layout import (
     AS_CATEGORY,
@@ -32,6 +32,7 @@ from stream_er.match.layout import (
     Corpus,
 )
 from stream_er.operators.mention_frequencies import Vocabulary, count_vocabulary, weigh_mention
+from stream_er.threads import Threads
 
 UNSEEN_ENTITIES = 100  # a small file is a sample of a larger world
 _SEEN_SLOTS = 1 << 14
@@ -70,22 +71,30 @@ def rarity(comparators: Array, entities: int, tally: Tally) -> Rarity:
     return Rarity(population, unseen, filler_from, vocabulary)
 
 
-def recount(corpus: Corpus, index: Index, order: Array, groups: Array) -> Tally:
+def recount(corpus: Corpus, index: Index, order: Array, groups: Array, threads: Threads) -> Tally:
     """Count every key again. `order` has each group's records together.
 
     A negative group holds records that are not placed yet and share a name. Their other values
     count once, so that a customer with many rows does not make her own phone look like filler.
     """
-    held, distinct = _count_keys(corpus, index, order, groups)
+    counts = index.table["count"]
+    counts[:] = 0
+
+    def count(_: int, rows: slice) -> Array:
+        whole_groups = (
+            np.searchsorted(groups, groups[at]) if at else at for at in (rows.start, rows.stop)
+        )
+        rows = slice(*whole_groups)
+        return _count_keys(corpus, index, counts, order[rows], groups[rows])
+
+    held, distinct = np.sum(threads.halves(len(order), count), axis=0)
     return Tally(held, distinct, count_vocabulary(corpus, order, groups))
 
 
 @kernel
-def _count_keys(corpus: Corpus, index: Index, order: Array, groups: Array) -> Array:
+def _count_keys(corpus: Corpus, index: Index, counts: Array, order: Array, groups: Array) -> Array:
     table, keys = index.table, np.zeros(MAX_KEYS, np.int64)
     seen, tally = np.zeros(_SEEN_SLOTS, np.int64), np.zeros((2, MAX_ATTRIBUTES))
-    for entry in table:
-        entry.count = 0
     stamp = 0
     for k, number in enumerate(order):
         if k + 4 < len(order):
@@ -93,7 +102,7 @@ def _count_keys(corpus: Corpus, index: Index, order: Array, groups: Array) -> Ar
             prefetch(corpus.tokens, corpus.records[order[k + 2]].tokens)
         stamp += k == 0 or groups[k] != groups[k - 1]
         record = corpus.records[number]
-        count = record_keys(corpus, index, record, keys)
+        count = fetched_keys(corpus, index, record, keys)
         digest = keys[record.keyed]
         if count == 0 or seen[digest % _SEEN_SLOTS] == stamp << 32 | digest:
             continue
@@ -102,32 +111,32 @@ def _count_keys(corpus: Corpus, index: Index, order: Array, groups: Array) -> Ar
             mark, slot = stamp << 32 | keys[i], keys[i] % _SEEN_SLOTS
             if seen[slot] != mark or (groups[k] < 0 and attribute <= FAMILY):
                 seen[slot] = mark
-                entry = table[probe(table, keys[i])]
-                entry.count += 1
+                before = add_one(counts, probe(table, keys[i]))
                 if i < record.keyed:
                     tally[0, attribute] += 1
-                    tally[1, attribute] += entry.count == 1
+                    tally[1, attribute] += before == 0
     return tally
 
 
 @kernel
-def count_new(corpus: Corpus, index: Index, nodes: Array, numbers: Array) -> None:
+def count_new(corpus: Corpus, index: Index, counts: Array, nodes: Array, numbers: Array) -> None:
     """Count the keys of records just placed, unless their entity was the last to have the key."""
-    keys = np.zeros(MAX_KEYS, np.int64)
-    for number in numbers:
-        record = corpus.records[number]
-        count = record_keys(corpus, index, record, keys)
+    keys, holders = np.zeros(MAX_KEYS, np.int64), np.zeros(MAX_KEYS, np.int64)
+    for k, number in enumerate(numbers):
+        record, ahead = (
+            corpus.records[number],
+            corpus.records[numbers[min(k + 1, len(numbers) - 1)]],
+        )
+        count = fetched_keys(corpus, index, record, keys)
+        for i in range(min(count, len(index.postings) - ahead.postings)):
+            prefetch(index.postings, wide(index.postings[ahead.postings + i].previous))
         for i in range(count):
-            prefetch(index.postings, wide(index.postings[record.postings + i].previous))
-        for i in range(count):
-            entry = index.table[probe(index.table, keys[i])]
             previous = index.postings[record.postings + i].previous
-            # Among very many holders one more makes no difference, and asking costs a cache miss.
-            if previous == 0 or entry.count > 200:
-                entry.count += 1
-            else:
-                holder = index.postings[previous].record
-                entry.count += nodes[holder].cluster != nodes[number].cluster
+            holders[i] = index.postings[previous].record if previous else -1
+            prefetch(nodes, holders[i])
+        for i in range(count):
+            if holders[i] < 0 or nodes[holders[i]].cluster != nodes[number].cluster:
+                add_one(counts, probe(index.table, keys[i]))
 
 
 @kernel

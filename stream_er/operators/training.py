@@ -26,13 +26,9 @@ from stream_er.operators.tolls import NEARLY_FREE_NATS
 from stream_er.sampler.describe import Pairs, describe
 from stream_er.sampler.score import (
     BIRTH,
-    CHANGED,
     CHANNELS,
     FAMILY_NAME,
-    KEPT,
-    STILL_RARE,
     UNKNOWN,
-    WORDS,
 )
 
 _EPOCHS = 4
@@ -58,29 +54,13 @@ def sigmoid(odds: Array) -> Array:
     return np.asarray(1 / (1 + np.exp(-np.clip(odds, -35, 35))))
 
 
-def _decayed(engine: Engine, pairs: Pairs) -> Array:
-    """The features, scaled as the score scales them for each pair."""
-    model = engine.model
-    nats = np.einsum("paf,af->pa", pairs.features, model.weights)
-    named = pairs.vectors[:, [FAMILY_NAME]] > UNKNOWN
-    scale = np.where(named & (model.channels == WORDS) & (nats < 0), model.circumstance, 1)
-    if pairs.gaps.any():
-        decay = model.decay[:, pairs.gaps].swapaxes(0, 1)
-        rare = np.where(nats > 0, decay[..., STILL_RARE], 1)
-        scale *= rare * (nats * rare + decay[..., KEPT] >= decay[..., CHANGED])
-    return np.asarray(pairs.features * scale[..., None], np.float32)
-
-
 def _linear(engine: Engine, pairs: Pairs) -> tuple[Array, Array]:
     """The score of each pair as rows and offsets: exact at today's weights, but without the room
     and the user's threshold, which learning must not undo."""
     model, learner = engine.model, engine.learner
-    channels = pairs.vectors[:, :CHANNELS]
-    known = np.where(channels > UNKNOWN, channels, 0)[:, None]
-    bounded = np.clip(known, model.rivals[:, 0], model.rivals[:, 1])
-    rival = (model.priors + bounded.sum(axis=2)).argmin(axis=1)
-    counts = (bounded == known)[np.arange(len(rival)), rival][:, model.channels]
-    rows = (_decayed(engine, pairs) * counts[:, :, None]).reshape(len(rival), learner.priors.size)
+    channels, bounds = pairs.vectors[:, :CHANNELS], model.rivals[pairs.against.argmin(axis=1)]
+    counts = ((bounds[:, 0] <= channels) & (channels <= bounds[:, 1]))[:, model.channels]
+    rows = (pairs.counted * counts[:, :, None]).reshape(len(counts), learner.priors.size)
     room = learner.learned.room * pairs.features[:, ALL_TEXT, DIFFERENT]
     # Beside a name the text's bias stays: learning it would only confirm each merge of namesakes.
     rows[pairs.vectors[:, FAMILY_NAME] > UNKNOWN, ALL_TEXT * FEATURES + DIFFERENT] = 0
@@ -97,7 +77,7 @@ def _attribute_lessons(
     learner, lessons = engine.learner, []
     likely = (belief > 0.02) & (engine.sampler.sizes(made.rivals.a) == 1)
     groups = made.matches, made.rivals.where(likely), made.strangers
-    features = np.concatenate([_decayed(engine, pairs) for pairs in groups])
+    features = np.concatenate([pairs.counted for pairs in groups])
     present = np.asarray(features.any(axis=2))
     present[:, [SHORT_TEXT, ALL_TEXT]] = False
     importance = np.concatenate(

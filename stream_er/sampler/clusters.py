@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_er.kernels import Array, grown, inner, kernel, mix, wide
+from stream_er.kernels import Array, appended, grown, inner, kernel, mix, wide
 
 NODE = np.dtype(
     [
@@ -47,6 +47,7 @@ QUEUED = 128  # it waits to be placed again in this batch
 SETTLED = 256  # it was placed with so wide a margin that a small change of the model is moot
 
 FREE, CLUSTERS_USED, LOG_LENGTH, ENTITIES, TICK = range(5)
+SPARE_CLUSTERS = 256  # that a second thread borrows
 
 
 class Clustering(NamedTuple):
@@ -225,11 +226,11 @@ def with_capacity(state: Clustering, records: int) -> Clustering:
     """Room for so many records and a query, each in a cluster of its own."""
     if records + 2 <= len(state.nodes):
         return state
-    size = max(records + 64, len(state.nodes) * 3 // 2)
+    size = max(records + 64, records * 5 // 4)
     nodes = np.zeros(size, NODE)
     nodes["cluster"] = nodes["published"] = -1
-    nodes[: len(state.nodes)] = state.nodes
-    return Clustering(nodes, grown(state.clusters, size), grown(state.log, size), state.counters)
+    clusters, log = grown(state.clusters, size + SPARE_CLUSTERS), grown(state.log, size)
+    return Clustering(appended(nodes, 0, state.nodes), clusters, log, state.counters)
 
 
 @kernel

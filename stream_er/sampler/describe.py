@@ -11,8 +11,10 @@ from stream_er.sampler.score import (
     CONFLICT,
     LINK,
     PAIR_WIDTH,
+    RIVALS,
     Model,
     gap_bin,
+    odds_against,
     score_pair_address,
 )
 
@@ -22,13 +24,20 @@ class Pairs(NamedTuple):
     b: Array
     features: Array  # pair, attribute, feature
     evidence: Array  # pair, attribute; NaN where the attribute could not be compared
+    scales: Array  # pair, attribute: the share of the features' worth that is in the evidence
     vectors: Array
+    against: Array  # pair, rival explanation: the log-odds against it
     gaps: Array
 
     @property
     def odds(self) -> Array:
         """The log-odds that the model gives, before any constraint."""
         return self.vectors[:, LINK] + self.vectors[:, CONFLICT]
+
+    @property
+    def counted(self) -> Array:
+        """The features, scaled as the score scales them."""
+        return self.features * self.scales[..., None]
 
     def where(self, chosen: Array) -> "Pairs":
         return Pairs(*(array[chosen] for array in self))
@@ -42,8 +51,11 @@ def _describe(corpus: Corpus, model: Model, address: int, work: Comparison, out:
         for i in range(call_at(address, (corpus, model, a, b, work, out.vectors[k]))):
             attribute = work.attributes[i]
             out.evidence[k, attribute] = work.evidence[attribute]
+            out.scales[k, attribute] = work.scales[attribute]
             for feature in range(FEATURES):
                 out.features[k, attribute, feature] = work.features[attribute, feature]
+        for rival in range(RIVALS):
+            out.against[k, rival] = odds_against(model, out.vectors[k], rival)
 
 
 def describe(corpus: Corpus, model: Model, a: Array, b: Array) -> Pairs:
@@ -53,7 +65,9 @@ def describe(corpus: Corpus, model: Model, a: Array, b: Array) -> Pairs:
         b.astype(np.int64),
         np.zeros((count, attributes, FEATURES), np.float32),
         np.full((count, attributes), np.nan, np.float32),
+        np.zeros((count, attributes), np.float32),
         np.zeros((count, PAIR_WIDTH), np.float32),
+        np.zeros((count, RIVALS), np.float32),
         np.zeros(count, np.int64),
     )
     _describe(corpus, model, score_pair_address(corpus, model), new_comparison(), out)

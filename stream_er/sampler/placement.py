@@ -12,6 +12,7 @@ from stream_er.match.layout import Corpus
 from stream_er.sampler.clusters import (
     ANNOUNCE,
     BRIDGE,
+    ENTITIES,
     QUEUED,
     SETTLED,
     TICK,
@@ -27,7 +28,7 @@ from stream_er.sampler.metropolis import BEST, climb, start, step
 from stream_er.sampler.neighbourhood import Workspace, adopt_best, gather, score_all
 from stream_er.sampler.optimizer import Policy
 from stream_er.sampler.score import Model
-from stream_er.sampler.scorer import ACCEPTED, PLACED, PROPOSALS, SAMPLED, Scorer
+from stream_er.sampler.scorer import ACCEPTED, MAX_NODES, PLACED, PROPOSALS, SAMPLED, Scorer
 from stream_er.sampler.survey import Survey, look
 
 TIE_NATS = 0.25
@@ -43,6 +44,7 @@ class Pass(NamedTuple):
     seed: int
     steps: int  # proposals for each node; 0 takes the best entity for a record and moves no other
     disturb: bool  # whether records that were moved aside are queued to be placed again
+    spare_clusters: int = 1 << 31
 
 
 @inner
@@ -75,8 +77,8 @@ def _is_new_ground(
         is_large = size > _SMALL_ENTITY
         key += mix(slot, int(3 * math.log2(size)) if is_large else size << 8 ^ epoch << 12)
         counted, large = counted + 1, large + is_large
-    slot = key % len(space.sampled)
-    known, space.sampled[slot] = space.sampled[slot] == key, key
+    known = key in (space.sampled[key % len(space.sampled)], space.recent[key % len(space.recent)])
+    space.recent[key % len(space.recent)] = key
     return not known
 
 
@@ -180,12 +182,17 @@ def place(
     space: Workspace,
     numbers: Array,
     surveyed: Survey,
+    rows: Array,
     schedule: Pass,
-) -> None:
-    state.counters[TICK] += 1
-    for row in range(len(numbers)):
-        if row + 4 < len(numbers):
-            later, sooner = surveyed.records[row + 4, 0], surveyed.records[row + 2, 0]
+) -> int:
+    """Place these rows of the survey. Returns how many it did before it had to stop."""
+    most_entities = state.counters[ENTITIES] + schedule.spare_clusters - MAX_NODES - 1
+    for done in range(len(rows)):
+        if state.counters[ENTITIES] > most_entities:
+            return done
+        row = rows[done]
+        if done + 4 < len(rows):
+            later, sooner = surveyed.records[rows[done + 4], 0], surveyed.records[rows[done + 2], 0]
             prefetch(state.nodes, wide(later))
             prefetch(corpus.records, wide(later))
             prefetch(state.clusters, wide(state.nodes[max(sooner, 0)].cluster))
@@ -209,4 +216,5 @@ def place(
         else:
             _take_best(state, focus, view)
         _conclude(corpus, state, focus, view, scorer.work)
-    scorer.work[PLACED] += len(numbers)
+        scorer.work[PLACED] += 1
+    return len(rows)

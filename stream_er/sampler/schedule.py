@@ -1,8 +1,6 @@
 """Runs the sampler over the records that a batch touched, and over those they disturb."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
 import numpy as np
 
@@ -19,10 +17,13 @@ from stream_er.sampler.clusters import (
     JUDGED,
     LOG_LENGTH,
     QUEUED,
+    SPARE_CLUSTERS,
+    TICK,
     members,
     new_clustering,
     set_apart,
 )
+from stream_er.sampler.lanes import AFTER_BOTH, SideLane, lanes_of
 from stream_er.sampler.neighbourhood import new_workspace
 from stream_er.sampler.optimizer import Optimizer
 from stream_er.sampler.placement import Pass, place
@@ -30,28 +31,29 @@ from stream_er.sampler.score import Model
 from stream_er.sampler.scorer import WORK, begin_epoch, new_scorer
 from stream_er.sampler.survey import Survey, new_survey, survey
 from stream_er.state.store import Store
-
-T = TypeVar("T")
+from stream_er.threads import Threads
 
 SHORTLIST = 6
+_CACHED_PAIRS = 1 << 14
 PLAUSIBLE_NATS = -5.0
 _CHUNK = 1024
 STEPS = 2  # proposals for each node of a neighbourhood
 # Each binding is a schedule: how many rounds, and whether the sampler may move earlier records.
 _BINDINGS = {"early": (1, False), "late": (1, True), "adjusted": (3, True)}
-_SHARED_FROM = 64  # records; fewer are not worth waking another thread
+_TWO_LANES_FROM = 256  # records
 _REMOVALS_PER_REOPENING = 32
 _REOPENED_WHOLE = 200
 
 
 class Sampler:
-    def __init__(self, store: Store, settings: Settings) -> None:
+    def __init__(self, store: Store, settings: Settings, threads: Threads) -> None:
         self.state = new_clustering()
         self.optimizer = Optimizer(store, settings.optimizer)
-        self._settings, self._space = settings, new_workspace()
+        self._settings, self._threads, self._side = settings, threads, SideLane()
+        self._sampled = np.zeros(1 << 16, np.int64)
+        self._spaces = new_workspace(self._sampled), new_workspace(self._sampled)
         self._ballots = new_ballot(), new_ballot()
-        self._scorers = new_scorer(1 << 8), new_scorer(1 << 8), new_scorer(1 << 14)
-        self._second_thread = ThreadPoolExecutor(1)
+        self._scorers = new_scorer(_CACHED_PAIRS), new_scorer(_CACHED_PAIRS)
         self._epoch = 0
 
     @property
@@ -62,19 +64,16 @@ class Sampler:
         """The size of each record's entity."""
         return self.state.clusters["size"][self.state.nodes["cluster"][numbers]].astype(np.int64)
 
-    def close(self) -> None:
-        self._second_thread.shutdown()
-
     def take_work(self) -> dict[str, int]:
         """The work counted since the last call."""
-        work = self._scorers[0].work + self._scorers[1].work + self._scorers[2].work
+        work = self._scorers[0].work + self._scorers[1].work
         for scorer in self._scorers:
             scorer.work[:] = 0
         return dict(zip(WORK, work.tolist(), strict=True))
 
     def unsettle(self) -> None:
         """Have large entities sampled again, though they have not grown."""
-        self._space.sampled[:] = 0
+        self._sampled[:] = 0
 
     def admit(self, edited: Array, removed: Array) -> Array:
         """Start changed records alone and take removed ones out.
@@ -165,15 +164,7 @@ class Sampler:
             own = self._ballots[thread], self._scorers[thread], out.rows(rows)
             survey(*shared, numbers[rows], effort, *own)
 
-        self.on_both_threads(len(numbers), run)
-
-    def on_both_threads(self, count: int, run: Callable[[int, slice], T]) -> list[T]:
-        """Run a kernel over so many rows, half on each thread. It gets the thread and its rows."""
-        if count < _SHARED_FROM:
-            return [run(0, slice(None))]
-        other = self._second_thread.submit(run, 1, slice(count // 2))
-        own = run(0, slice(count // 2, None))
-        return [other.result(), own]
+        self._threads.halves(len(numbers), run)
 
     def place(
         self,
@@ -225,9 +216,37 @@ class Sampler:
     def _apply(
         self, held: WorkingSet, model: Model, chunk: Array, out: Survey, schedule: Pass
     ) -> None:
-        shared = held.corpus, model, self.state, self.optimizer.policy
-        place(*shared, self._scorers[2], self._space, chunk, out, schedule)
+        state, policy, rows = self.state, self.optimizer.policy, np.arange(len(chunk))
+        state.counters[TICK] += 1
+        if len(chunk) >= _TWO_LANES_FROM and self._settings.decay.binding != "early":
+            rows = self._apply_in_lanes(held, model, chunk, out, schedule)
+        space = self._spaces[0]._replace(recent=self._sampled)
+        place(
+            held.corpus, model, state, policy, self._scorers[0], space, chunk, out, rows, schedule
+        )
         self.optimizer.learn(out.lessons)
+
+    def _apply_in_lanes(
+        self, held: WorkingSet, model: Model, chunk: Array, out: Survey, schedule: Pass
+    ) -> Array:
+        """Returns the rows that neither lane could take."""
+        lanes = np.zeros(len(chunk), np.uint8)
+        lanes_of(self.state, chunk, out.records, lanes)
+        states = self.state, self._side.open(self.state)
+        schedules = schedule, schedule._replace(spare_clusters=SPARE_CLUSTERS)
+
+        def run(lane: int) -> None:
+            rows = np.flatnonzero(lanes == lane)
+            own = states[lane], self.optimizer.policy, self._scorers[lane], self._spaces[lane]
+            done = place(held.corpus, model, *own, chunk, out, rows, schedules[lane])
+            lanes[rows[done:]] = AFTER_BOTH
+
+        self._threads.both(run)
+        self._side.close(*states)
+        for space in self._spaces:
+            digests = space.recent[space.recent != 0]
+            self._sampled[digests % len(self._sampled)], space.recent[:] = digests, 0
+        return np.flatnonzero(lanes == AFTER_BOTH)
 
     def _propose_uniformly(
         self, held: WorkingSet, model: Model, chunk: Array, schedule: Pass

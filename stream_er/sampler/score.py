@@ -28,6 +28,7 @@ GIVEN_NAME, BIRTH, IDENTITY, FAMILY_NAME, LOCATION, TELEPHONE, MAILBOX, WORDS, O
 CHANNELS = 10
 LINK, CONFLICT, COHESION, FORCE, LEAST_LINK = range(CHANNELS, CHANNELS + 5)
 PAIR_WIDTH = 16
+RIVALS = 4
 
 UNKNOWN = -1e9  # the evidence in a channel that one of the records lacks
 JUDGED_NATS = 1e5
@@ -68,28 +69,40 @@ def gap_bin(seconds: float) -> int:
 
 
 @inlined
-def attribute_evidence(model: Model, features: Array, attribute: int, gap: int) -> float:
+def attribute_evidence(
+    model: Model, features: Array, attribute: int, gap: int
+) -> tuple[float, float]:
+    """In nats, and the share of the features' worth that is in it."""
     nats = 0.0
     for feature in range(FEATURES):
         nats += model.weights[attribute, feature] * features[attribute, feature]
     if gap == 0:
-        return nats
-    if nats > 0:
-        nats *= model.decay[attribute, gap, STILL_RARE]
+        return nats, 1.0
+    scale = model.decay[attribute, gap, STILL_RARE] if nats > 0 else 1.0
     # Either the value has stayed, or it has changed and says nothing.
-    return max(nats + model.decay[attribute, gap, KEPT], model.decay[attribute, gap, CHANGED])
+    kept, changed = (
+        nats * scale + model.decay[attribute, gap, KEPT],
+        model.decay[attribute, gap, CHANGED],
+    )
+    return max(kept, changed), scale * (kept >= changed)
+
+
+@inlined
+def odds_against(model: Model, evidence: Array, rival: int) -> float:
+    nats = model.priors[rival]
+    for channel in range(CHANNELS):
+        known = evidence[channel] if evidence[channel] > np.float32(UNKNOWN) else np.float32(0)
+        low, high = model.rivals[rival, 0, channel], model.rivals[rival, 1, channel]
+        known = known if known > low else low
+        nats += known if known < high else high
+    return nats
 
 
 @inner
 def log_odds(model: Model, evidence: Array) -> float:
     least = np.float32(math.inf)
-    for rival in range(len(model.priors)):
-        nats = model.priors[rival]
-        for channel in range(CHANNELS):
-            known = evidence[channel] if evidence[channel] > np.float32(UNKNOWN) else np.float32(0)
-            low, high = model.rivals[rival, 0, channel], model.rivals[rival, 1, channel]
-            known = known if known > low else low
-            nats += known if known < high else high
+    for rival in range(RIVALS):
+        nats = odds_against(model, evidence, rival)
         least = nats if nats < least else least
     return float(least)
 
@@ -107,15 +120,13 @@ def score_pair(corpus: Corpus, model: Model, a: int, b: int, work: Comparison, p
     conflict, telling, compared = 0.0, 0, compare(corpus, a, b, work, model.unique_nats)
     for k in range(compared):
         attribute = work.attributes[k]
-        nats, channel = (
-            attribute_evidence(model, work.features, attribute, gap),
-            model.channels[attribute],
-        )
+        nats, scale = attribute_evidence(model, work.features, attribute, gap)
+        channel = model.channels[attribute]
         # A person's place and the text beside a name change. A site's or a product's do not.
         passing = channel in (LOCATION, WORDS) and pair[FAMILY_NAME] > UNKNOWN
         if passing and channel == WORDS and nats < 0:
-            nats *= model.circumstance
-        work.evidence[attribute] = nats
+            nats, scale = nats * model.circumstance, scale * model.circumstance
+        work.evidence[attribute], work.scales[attribute] = nats, scale
         difference = 0.0 if passing else min(nats, 0.0)
         against, firm = against + difference, model.firmness[channel] * difference
         conflict, nats = conflict + firm, nats - firm
