@@ -94,3 +94,5 @@ def main() -> None:
     # once more at exit, takes a sixth of a small run.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    # The matrices are small, and BLAS's idle threads would spin on the cores that kernels need.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

@@ -10,7 +10,9 @@ from stream_er.match.index import MAX_KEYS, Index, record_keys
 from stream_er.match.keytable import home, probe
 from stream_er.match.layout import AS_LONG_TEXT, REPEAT, Corpus
 
+GROUP = 8  # records whose candidates are found together, so that their cache misses overlap
 _BALLOT_SLOTS = 2048
+_IN_CACHE_ENTITIES = 50_000
 _PER_ENTITY = 2
 _OWN_SHARE = 0.5  # a record of its own entity raises the bar for the others only so far
 _LONG_TEXT_SHARE = 0.3
@@ -28,19 +30,26 @@ class Effort(NamedTuple):
 
 
 class Ballot(NamedTuple):
+    """One thread's space. The first four have a row for each record of a group."""
+
+    weights: Array  # of the lists to read
+    cursors: Array
+    chosen: Array  # the candidates, best first
+    counts: Array  # of lists, and then of candidates
     keys: Array
     places: Array  # of the keys to follow
-    weights: Array
-    cursors: Array
+    ahead: Array
     slots: Array  # a hash set: record -> place in `found`, from 1
     found: Array
     votes: Array
 
 
 def new_ballot() -> Ballot:
-    keys, places, cursors = np.zeros((3, MAX_KEYS), np.int64)
+    cursors, chosen = np.zeros((2, GROUP, MAX_KEYS), np.int32)
+    of_group = np.zeros((GROUP, MAX_KEYS)), cursors, chosen, np.zeros(GROUP, np.int64)
+    keys, places, ahead = np.zeros((3, MAX_KEYS), np.int64)
     slots, found = np.zeros(_BALLOT_SLOTS, np.int32), np.zeros(_BALLOT_SLOTS // 2, np.int64)
-    return Ballot(keys, places, np.zeros(MAX_KEYS), cursors, slots, found, np.zeros(len(found)))
+    return Ballot(*of_group, keys, places, ahead, slots, found, np.zeros(len(found)))
 
 
 def effort_for(entities: int, records: int, candidates: int, earlier_only: bool) -> Effort:
@@ -53,7 +62,9 @@ def effort_for(entities: int, records: int, candidates: int, earlier_only: bool)
 
 
 @inlined
-def _open_lists(corpus: Corpus, index: Index, number: int, effort: Effort, ballot: Ballot) -> int:
+def _open_lists(
+    corpus: Corpus, index: Index, number: int, effort: Effort, ballot: Ballot, row: int
+) -> int:
     """Sort the record's usable keys, rarest first, each with the posting to start from."""
     record, lists = corpus.records[number], 0
     count, followed = record_keys(corpus, index, record, ballot.keys), 0
@@ -79,25 +90,45 @@ def _open_lists(corpus: Corpus, index: Index, number: int, effort: Effort, ballo
             weight *= 3  # an identical record
         prefetch(index.postings, wide(start))
         place = lists
-        while place > 0 and ballot.weights[place - 1] < weight:
-            ballot.weights[place] = ballot.weights[place - 1]
-            ballot.cursors[place] = ballot.cursors[place - 1]
+        while place > 0 and ballot.weights[row, place - 1] < weight:
+            ballot.weights[row, place] = ballot.weights[row, place - 1]
+            ballot.cursors[row, place] = ballot.cursors[row, place - 1]
             place -= 1
-        ballot.weights[place], ballot.cursors[place] = weight, start
+        ballot.weights[row, place], ballot.cursors[row, place] = weight, start
         lists += 1
     return lists
 
 
 @inlined
-def _vote(index: Index, number: int, lists: int, effort: Effort, ballot: Ballot) -> int:
-    """Read the lists side by side, so that their cache misses overlap."""
-    found = read = 0
-    for _ in range(min(effort.per_key, effort.postings)):
+def _read_ahead(index: Index, nodes: Array, rows: int, effort: Effort, ballot: Ballot) -> None:
+    """Bring the start of every list of the group into the cache."""
+    ahead, lists = ballot.ahead, 0
+    for row in range(rows):
+        for k in range(min(ballot.counts[row], MAX_KEYS // GROUP)):
+            ahead[lists], lists = ballot.cursors[row, k], lists + 1
+    for _ in range(effort.per_key):
+        going = 0
         for k in range(lists):
-            if ballot.cursors[k] == 0 or read >= effort.postings:
+            posting = index.postings[ahead[k]]
+            prefetch(index.postings, wide(posting.previous))
+            prefetch(nodes, wide(posting.record))
+            ahead[going] = posting.previous
+            going += posting.previous != 0
+        lists = going
+
+
+@inlined
+def _vote(index: Index, number: int, effort: Effort, ballot: Ballot, row: int) -> int:
+    """Read the lists side by side, so that each has its say before the effort is spent."""
+    found = read = 0
+    lists = ballot.counts[row]
+    for turn in range(min(effort.per_key, effort.postings)):
+        before = read
+        for k in range(lists):
+            if ballot.cursors[row, k] == 0 or read >= effort.postings:
                 continue
-            posting = index.postings[ballot.cursors[k]]
-            ballot.cursors[k] = posting.previous
+            posting = index.postings[ballot.cursors[row, k]]
+            ballot.cursors[row, k] = posting.previous
             prefetch(index.postings, wide(posting.previous))
             if posting.record == number:
                 continue
@@ -109,7 +140,9 @@ def _vote(index: Index, number: int, lists: int, effort: Effort, ballot: Ballot)
                 ballot.found[found], ballot.votes[found] = posting.record, 0.0
                 found += 1
                 ballot.slots[slot] = found
-            ballot.votes[ballot.slots[slot] - 1] += ballot.weights[k]
+            ballot.votes[ballot.slots[slot] - 1] += ballot.weights[row, k]
+        if read == before and turn > 0:
+            break
     for k in range(found):
         slot = ballot.found[k] & (_BALLOT_SLOTS - 1)
         while ballot.slots[slot]:
@@ -119,13 +152,11 @@ def _vote(index: Index, number: int, lists: int, effort: Effort, ballot: Ballot)
 
 
 @inlined
-def find_candidates(
-    corpus: Corpus, index: Index, nodes: Array, number: int, effort: Effort, ballot: Ballot
+def _choose(
+    corpus: Corpus, nodes: Array, number: int, total: int, effort: Effort, ballot: Ballot
 ) -> int:
     """Leave the candidates at the start of `ballot.found`, best first, and return their number."""
-    lists = _open_lists(corpus, index, number, effort, ballot)
     found, votes = ballot.found, ballot.votes
-    total = _vote(index, number, lists, effort, ballot)
     kept, least = 0, 0.0
     while kept < min(total, effort.candidates):
         best, most, end = kept, -1.0, kept
@@ -151,3 +182,19 @@ def find_candidates(
             total -= 1
             found[best], votes[best] = found[total], votes[total]
     return kept
+
+
+@inlined
+def find_candidates(
+    corpus: Corpus, index: Index, nodes: Array, numbers: Array, effort: Effort, ballot: Ballot
+) -> None:
+    """Fill in `ballot.chosen` and `ballot.counts` for a group of records."""
+    for row in range(len(numbers)):
+        ballot.counts[row] = _open_lists(corpus, index, wide(numbers[row]), effort, ballot, row)
+    if effort.entities > _IN_CACHE_ENTITIES:
+        _read_ahead(index, nodes, len(numbers), effort, ballot)
+    for row in range(len(numbers)):
+        total = _vote(index, wide(numbers[row]), effort, ballot, row)
+        ballot.counts[row] = _choose(corpus, nodes, wide(numbers[row]), total, effort, ballot)
+        for k in range(ballot.counts[row]):
+            ballot.chosen[row, k] = ballot.found[k]

@@ -55,7 +55,8 @@ STEP = np.dtype([("cell", "i4"), ("attribute", "u1"), ("reading", "u1"), ("style
 MAX_TEXT_BYTES = 4000
 MAX_WORDS_IN_CELL = 120
 
-_TO_FOLD = re.compile(rb"[\x80-\xfc]+|&#?\w{2,8};")
+# Bytes outside ASCII, or an HTML entity. Beginning with one class lets the search skip ahead.
+_TO_FOLD = re.compile(rb"[&\x80-\xfc](?:(?<=&)#?\w{2,8};|(?<!&)[\x80-\xfc]*)")
 _PLAIN = bytes(range(0x80)).replace(b"&", b"") + b"\xfd\xfe\xff"
 
 

@@ -40,11 +40,12 @@ def copy_code(data: Array, start: int, end: int, text: Array, at: int) -> int:
 @inner
 def _is_placeholder(text: Array, start: int, end: int) -> bool:
     """A long run of one digit, or the digits counted up from 1."""
-    same = counting = end - start >= 7
-    for i in range(start, end):
+    same, counting, i = end - start >= 7, end - start >= 9, start
+    while i < end and (same or counting):
         same &= text[i] == text[start]
         counting &= text[i] == 48 + (i - start + 1) % 10
-    return same or (counting and end - start >= 9)
+        i += 1
+    return same or counting
 
 
 @inner

@@ -57,15 +57,16 @@ class WorkingSet:
     def _encode_in_halves(self, steps: Array, data: bytes, numbers: Array) -> None:
         """The second half goes to arrays of its own, and is then put after the first."""
         middle = data.index(ROW, len(data) // 2) + 1
-        rows = data.count(ROW, 0, middle)
+        head, tail = np.split(np.frombuffer(data, np.uint8), [middle])
+        rows = np.count_nonzero(head == ROW[0])
         tokens, text = np.zeros(len(data) // 8, TOKEN), np.zeros(len(data), np.uint8)
         work = (
-            (self.corpus, self._used, steps, data[:middle], numbers[:rows]),
+            (self.corpus, self._used, steps, head, numbers[:rows]),
             (
                 self.corpus._replace(tokens=tokens, text=text),
                 (0, 0),
                 steps,
-                data[middle:],
+                tail,
                 numbers[rows:],
             ),
         )
@@ -93,7 +94,7 @@ class WorkingSet:
 
 
 def _encoded(
-    corpus: Corpus, used: tuple[int, int], steps: Array, data: bytes, numbers: Array
+    corpus: Corpus, used: tuple[int, int], steps: Array, data: Array | bytes, numbers: Array
 ) -> tuple[Corpus, tuple[int, int]]:
     """Encode rows after the tokens and text that are `used`, in longer arrays if need be."""
     cursor, raw = np.array([0, 0, *used], np.int64), np.frombuffer(data, np.uint8)

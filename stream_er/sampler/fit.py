@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_er.kernels import Array, inlined, inner, mix, uniform, wide
+from stream_er.kernels import Array, inlined, inner, mix, prefetch, uniform, wide
 from stream_er.match.layout import Corpus
 from stream_er.sampler.clusters import Clustering
 from stream_er.sampler.score import (
@@ -24,7 +24,15 @@ from stream_er.sampler.score import (
     log_odds,
     pair_odds,
 )
-from stream_er.sampler.scorer import COMPRESS, EARLY_STOP, MAX_NODES, SAVED, Scorer, scored
+from stream_er.sampler.scorer import (
+    COMPRESS,
+    EARLY_STOP,
+    MAX_NODES,
+    SAVED,
+    Scorer,
+    prefetch_values,
+    scored,
+)
 
 _LEAST_DRAWS = 4
 _BETTER_LINK_NATS = 4.0  # what a member that was not drawn may add to the link
@@ -95,10 +103,12 @@ def fit(
     node, rows = wide(state.clusters[target.slot].head), 0
     while node >= 0 and rows < MAX_NODES:
         cursors[rows, 0], cursors[rows, 1] = node, _weight_beside(state, node, focus)
+        prefetch(corpus.records, node)
         node, rows = wide(nodes[node].peer), rows + (node != focus)
     size = 0
     for row in range(rows):
         size += cursors[row, 1]
+        prefetch_values(corpus, cursors[row, 0])
     for channel in range(CHANNELS):
         pooled[channel] = UNKNOWN
     scorer.random[0] = mix(focus, size) << 20

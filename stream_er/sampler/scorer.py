@@ -72,5 +72,5 @@ def scored(corpus: Corpus, model: Model, scorer: Scorer, a: int, b: int) -> int:
 def prefetch_values(corpus: Corpus, number: int) -> None:
     record = corpus.records[number]
     prefetch(corpus.text, record.text)
-    for token in range(0, 20, 5):
+    for token in range(0, min(record.count + 4, 30), 5):
         prefetch(corpus.tokens, record.tokens + token)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stream_er.kernels import Array, Row, inner, kernel, prefetch, wide
-from stream_er.match.candidates import Ballot, Effort, find_candidates
+from stream_er.match.candidates import GROUP, Ballot, Effort, find_candidates
 from stream_er.match.index import Index
 from stream_er.match.layout import Corpus
 from stream_er.sampler.clusters import ENTITIES, PINNED, Clustering
@@ -81,13 +81,17 @@ def survey(
     """Score each record's candidates, keep the best, and weigh their entities."""
     width = out.records.shape[1]
     for row in range(len(numbers)):
-        number, kept = wide(numbers[row]), 0
-        count = find_candidates(corpus, index, state.nodes, number, effort, ballot)
-        for k in range(count):
-            prefetch_values(corpus, ballot.found[k])
-            prefetch(state.clusters, wide(state.nodes[ballot.found[k]].cluster))
-        for k in range(count):
-            odds = pair_odds(scorer.pairs[scored(corpus, model, scorer, number, ballot.found[k])])
+        number, kept, turn = wide(numbers[row]), 0, row % GROUP
+        if turn == 0:
+            group = numbers[row : row + GROUP]
+            find_candidates(corpus, index, state.nodes, group, effort, ballot)
+            for later in range(len(group)):
+                for k in range(ballot.counts[later]):
+                    prefetch_values(corpus, wide(ballot.chosen[later, k]))
+                    prefetch(state.clusters, wide(state.nodes[ballot.chosen[later, k]].cluster))
+        for k in range(ballot.counts[turn]):
+            candidate = wide(ballot.chosen[turn, k])
+            odds = pair_odds(scorer.pairs[scored(corpus, model, scorer, number, candidate)])
             if odds < out.least_odds or (kept == width and odds <= out.odds[row, width - 1]):
                 continue
             place = min(kept, width - 1)
@@ -95,7 +99,7 @@ def survey(
                 out.records[row, place] = out.records[row, place - 1]
                 out.odds[row, place] = out.odds[row, place - 1]
                 place -= 1
-            out.records[row, place], out.odds[row, place] = ballot.found[k], odds
+            out.records[row, place], out.odds[row, place] = candidate, odds
             kept = min(kept + 1, width)
         if len(out.outlooks):
             look(corpus, model, state, policy, scorer, number, out, row)

@@ -98,7 +98,8 @@ class Directory:
 
     def scan(self, source: int, data: bytes, fields: int, numbers: Array | None = None) -> Scan:
         """Number the rows. New records take `numbers` if given, as when a state is loaded."""
-        rows, (table, names, ids, used) = data.count(ROW), self._keys
+        table, names, ids, used = self._keys
+        rows = int(np.count_nonzero(np.frombuffer(data, np.uint8) == ROW[0]))  # bytes.count is slow
         fresh = np.arange(self.size, self.size + rows, dtype=np.int32)
         spare = np.concatenate([self._free[:rows], fresh]) if numbers is None else numbers
         self._keys = Keys(
