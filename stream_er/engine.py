@@ -11,7 +11,7 @@ from stream_er.entities.slots import SlotFinder
 from stream_er.kernels import Array
 from stream_er.match.plan import Plan
 from stream_er.match.working_set import WorkingSet
-from stream_er.operators import frequencies
+from stream_er.operators import frequencies, rarity
 from stream_er.operators.judgements import JUDGEMENTS_PREFIX, Judgements
 from stream_er.operators.learner import Learner
 from stream_er.sampler.clusters import (
@@ -107,8 +107,8 @@ class Engine:
         tally = frequencies.recount(
             corpus, index, (order & (1 << 31) - 1).astype(np.int32), order >> 31, self.threads
         )
-        self.rarity = frequencies.rarity(corpus.comparators, self.sampler.entities, tally)
-        frequencies.weigh_trigrams(corpus, numbers)
+        self.rarity = rarity.rarity(corpus.comparators, self.sampler.entities, tally)
+        rarity.weigh_trigrams(corpus, numbers)
         self.update_model()
         return numbers[self.weigh(numbers)]
 
@@ -121,9 +121,9 @@ class Engine:
         )
 
     def weigh(self, numbers: Array) -> Array:
-        shared = self.held.corpus, self.held.index.table, self.rarity
+        shared = self.held.corpus, self.held.index, self.rarity
         halves = self.threads.halves(
-            len(numbers), lambda _, rows: frequencies.weigh(*shared, numbers[rows])
+            len(numbers), lambda _, rows: rarity.weigh(*shared, numbers[rows])
         )
         return np.concatenate(halves)
 

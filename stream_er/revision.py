@@ -34,6 +34,7 @@ class Progress(msgspec.Struct):
     size: int = 0  # of the state at the last revision
     changes: int = 0  # since then
     backlog_from: int | None = None  # the record number that revisits have reached
+    namesakes: float = 0.0  # for each full name, when all records were last placed afresh
     settings: str = ""  # a digest of the settings that decide how records match
 
 
@@ -115,15 +116,25 @@ class Reviser:
                 self.follow_schema(self.backlog[:0], with_matches=True)
             fell = engine.recount()
             self._learn()
+            entities = engine.sampler.entities
+            if self._names_have_cheapened():
+                engine.sampler.part_all(engine.records.numbers())
             again = self._worth_revisiting(fell, thorough=not cold)
             self.backlog = union(self.backlog, again)
-            entities = engine.sampler.entities
             engine.sampler.unsettle()
             self.revisit(budget)
             moved = abs(engine.sampler.entities - entities) / max(engine.records.count, 1)
             if len(self.backlog) or (round_number > 0 and moved < _STILL_MOVING):
                 break
         progress.size, progress.changes = engine.records.count, 0
+
+    def _names_have_cheapened(self) -> bool:
+        """Whether namesakes have proved so common that entities built on names alone must go."""
+        progress, namesakes = self._progress, self._engine.rarity.namesakes
+        if namesakes < 2 * progress.namesakes + 1 or self._engine.records.count > SMALL_STATE:
+            return False
+        progress.namesakes = namesakes
+        return True
 
     def _learn(self) -> None:
         engine = self._engine

@@ -109,7 +109,7 @@ def _adjustments(engine: Engine, scored: Pairs) -> list[dict[str, Any]]:
     if len(set(engine.held.corpus.records["realm"][[a, b]])) > 1:
         constraint = f"different {engine.settings.separate_by}"
     adjustments = (
-        ("continuity in time", "time", vector[score.TIME]),
+        ("continuity in time", "time", min(vector[score.TIME], 0)),
         (f"could be {RIVAL_NAMES[against.argmin()]}", "rival", against.min() - against[0]),
         ("identical records", "rule", vector[score.LINK] - against.min()),
         (constraint, "constraint", vector[score.FORCE]),

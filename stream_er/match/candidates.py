@@ -5,10 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_er.kernels import Array, inlined, prefetch, wide
+from stream_er.kernels import Array, Row, inlined, prefetch, wide
 from stream_er.match.index import MAX_KEYS, Index, record_keys
 from stream_er.match.keytable import home, probe
-from stream_er.match.layout import AS_LONG_TEXT, REPEAT, Corpus
+from stream_er.match.layout import (
+    AS_CODE,
+    AS_IDENTIFIER,
+    AS_LONG_TEXT,
+    AS_PHONE,
+    FILLER,
+    REPEAT,
+    Corpus,
+)
 
 GROUP = 8  # records whose candidates are found together, so that their cache misses overlap
 _BALLOT_SLOTS = 2048
@@ -62,6 +70,24 @@ def effort_for(entities: int, records: int, candidates: int, earlier_only: bool)
 
 
 @inlined
+def _worth(corpus: Corpus, record: Row, key: int, entities: int, effort: Effort) -> float:
+    """The share of its rarity that a key votes with, if so many entities have it.
+
+    What names one entity is followed though it looks common, or the strays of a large entity
+    would hide it, and so make more strays.
+    """
+    rare = entities <= 2 * effort.per_key
+    if key >= record.keyed:  # the digest, and then pairs and fragments of tokens
+        return rare * (3.0 if key == record.keyed else 1.0)
+    token = corpus.tokens[record.tokens + key]
+    comparator = corpus.comparators[token.attribute]
+    if comparator == AS_LONG_TEXT:
+        return rare * (token.flags & REPEAT == 0) * _LONG_TEXT_SHARE
+    personal = comparator in (AS_PHONE, AS_CODE, AS_IDENTIFIER) and not token.flags & FILLER
+    return 1.0 * (rare or personal or (record.mention and key == 0))
+
+
+@inlined
 def _open_lists(
     corpus: Corpus, index: Index, number: int, effort: Effort, ballot: Ballot, row: int
 ) -> int:
@@ -77,17 +103,10 @@ def _open_lists(
         i = ballot.places[k]
         entry = index.table[probe(index.table, ballot.keys[i])]
         start = index.postings[record.postings + i].previous if effort.earlier_only else entry.head
-        # A mention's name is always followed, or the strays of one large entity would hide it.
-        if start == 0 or (entry.count > 2 * effort.per_key and (i > 0 or not record.mention)):
+        worth = _worth(corpus, record, i, wide(entry.count), effort)
+        if start == 0 or worth == 0:
             continue
-        weight = math.log(1 + effort.entities / max(entry.count, 1))
-        if i < record.keyed:
-            token = corpus.tokens[record.tokens + i]
-            if token.flags & REPEAT and corpus.comparators[token.attribute] == AS_LONG_TEXT:
-                continue
-            weight *= _LONG_TEXT_SHARE if corpus.comparators[token.attribute] == AS_LONG_TEXT else 1
-        elif i == record.keyed:
-            weight *= 3  # an identical record
+        weight = worth * math.log(1 + effort.entities / max(entry.count, 1))
         prefetch(index.postings, wide(start))
         place = lists
         while place > 0 and ballot.weights[row, place - 1] < weight:

@@ -24,6 +24,7 @@ _WORTH_NATS = 4.0  # by which a rising curve must fit better than a flat one
 _NOISE_SHARES = np.linspace(0.0, 1.0, 11)[:, None, None]
 _MOST_AGREEMENT_DECAY = 0.5
 _CONTINUITY_BINS = 8
+_MOST_CONTINUITY = 1.0
 _LEAST_CONTINUITY = -1.5  # a deeper cost would split long histories, and so confirm itself
 
 
@@ -97,7 +98,7 @@ def _continuity(matches: Array, strangers: Array) -> tuple[tuple[float, float], 
         for gaps in (matches, strangers)
     )
     nats = np.log(within / within.sum() * between.sum() / between)
-    nats = np.clip(np.maximum.accumulate(nats[::-1])[::-1], _LEAST_CONTINUITY, 0)
+    nats = np.clip(np.maximum.accumulate(nats[::-1])[::-1], _LEAST_CONTINUITY, _MOST_CONTINUITY)
     middles = (GAP_SECONDS[edges] + GAP_SECONDS[np.append(edges[1:], edges[-1])]) / 2
     return tuple(zip(middles.round(1).tolist(), nats.round(3).tolist(), strict=True))
 

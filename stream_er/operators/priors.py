@@ -61,6 +61,8 @@ def rival_bounds() -> np.ndarray:
         for channel, most in expected.items():
             # Relatives move house too, so a difference says nothing either.
             bounds[rival, :, channel] = -np.inf if channel == s.OTHER else 0.0, most
+    # Strangers who share a name are met at the same time, so only a long gap tells them apart.
+    bounds[0, 1, s.TIME] = 0.0
     return bounds
 
 

@@ -31,6 +31,7 @@ from stream_er.sampler.score import (
     UNKNOWN,
 )
 
+WHOLE = range(SHORT_TEXT * FEATURES, (ALL_TEXT + 1) * FEATURES)
 _EPOCHS = 4
 _MEMORY = 50.0  # the most that FTRL's n carries from one lesson to the next
 _ANCHOR = 8.0  # how many examples each prior weight is worth
@@ -63,7 +64,9 @@ def _linear(engine: Engine, pairs: Pairs) -> tuple[Array, Array]:
     rows = (pairs.counted * counts[:, :, None]).reshape(len(counts), learner.priors.size)
     room = learner.learned.room * pairs.features[:, ALL_TEXT, DIFFERENT]
     # Beside a name the text's bias stays: learning it would only confirm each merge of namesakes.
-    rows[pairs.vectors[:, FAMILY_NAME] > UNKNOWN, ALL_TEXT * FEATURES + DIFFERENT] = 0
+    # Where namesakes abound, so would learning any weight of the whole text.
+    kept = WHOLE if engine.rarity.namesakes >= 1 else [ALL_TEXT * FEATURES + DIFFERENT]
+    rows[np.ix_(pairs.vectors[:, FAMILY_NAME] > UNKNOWN, kept)] = 0
     return rows, pairs.odds + learner.caution - room - rows @ (
         learner.ftrl.weights[: rows.shape[1]]
     )

@@ -111,6 +111,9 @@ class Sampler:
         set_apart(self.state, fellows[::-1].copy(), True)
         return np.concatenate([numbers, fellows, numbers])
 
+    def part_all(self, numbers: Array) -> None:
+        set_apart(self.state, numbers[::-1].copy(), True)
+
     def candidates(
         self,
         held: WorkingSet,

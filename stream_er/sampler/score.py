@@ -64,8 +64,10 @@ class Model(NamedTuple):
 
 @inner
 def gap_bin(seconds: float) -> int:
-    """Four bins to a doubling, from a second to centuries. Bin 0 is no gap, or none known."""
-    return min(1 + int(4 * math.log2(np.float32(seconds))), GAP_BINS - 1) if seconds >= 1 else 0
+    """Four bins to a doubling, from a second to centuries. Bin 0 is a gap that is not known."""
+    if math.isnan(seconds):
+        return 0
+    return min(1 + int(4 * math.log2(np.float32(max(seconds, 1.0)))), GAP_BINS - 1)
 
 
 @inlined
