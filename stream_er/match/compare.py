@@ -78,7 +78,8 @@ def compare(corpus: Corpus, one: int, other: int, out: Comparison, unique_nats: 
             features[attribute, feature] = 0.0
         spans, comparator = (a_start, i, b_start, j), corpus.comparators[attribute]
         if comparator == AS_NAME:
-            compared = compare_name_part(corpus, a, b, spans, features)
+            attribute = compare_name_part(corpus, a, b, spans, features)
+            compared = attribute >= 0
         elif comparator == AS_ADDRESS:
             compared = compare_addresses(corpus, a, b, spans, features, out.words, unique_nats + 3)
         elif comparator >= AS_TEXT:

@@ -69,8 +69,16 @@ def _best(corpus: Corpus, a: Row, a_parts: int, b: Row, b_parts: int) -> tuple[i
     return level, shared
 
 
+@inner
+def _is_other_part(corpus: Corpus, a: Row, b: Row, part: int) -> bool:
+    """Whether this part of either name is the other's family name, for a given, or the reverse."""
+    own, other = 1 << part, 1 << GIVEN + FAMILY - part
+    return max(_best(corpus, a, own, b, other)[0], _best(corpus, a, other, b, own)[0]) >= CLOSE
+
+
 @inlined
-def compare_name_part(corpus: Corpus, a: Row, b: Row, spans: Spans, features: Array) -> bool:
+def compare_name_part(corpus: Corpus, a: Row, b: Row, spans: Spans, features: Array) -> int:
+    """Returns the part whose features it has filled in, or -1."""
     x, y = corpus.tokens[spans[0]], corpus.tokens[spans[2]]
     part = wide(x.attribute)
     own = 1 << part
@@ -80,13 +88,24 @@ def compare_name_part(corpus: Corpus, a: Row, b: Row, spans: Spans, features: Ar
     else:
         level, shared = _best(corpus, a, own, b, own)
     if level == ABSENT:
-        return False
+        return -1
     if level == UNLIKE and part != MIDDLE:
         others = (1 << GIVEN | 1 << FAMILY | 1 << MIDDLE) ^ own
         there, shared_there = _best(corpus, a, own, b, others)
         back, shared_back = _best(corpus, a, others, b, own)
         if min(there, back) >= INITIAL and max(there, back) >= CLOSE:  # the parts are swapped
             level, shared = CLOSE, (shared_there + shared_back) / 2
+        elif (
+            min(there, back) == ABSENT
+            and max(there, back) >= CLOSE
+            and _is_other_part(corpus, a, b, part)
+        ):
+            # A name of one word could be either part.
+            part, level, shared = (
+                GIVEN + FAMILY - part,
+                max(there, back),
+                max(shared_there, shared_back),
+            )
         elif max(there, back) >= CLOSE:  # a middle name may stand in for either
             there, shared_there = _best(corpus, a, own, b, 1 << MIDDLE)
             back, shared_back = _best(corpus, a, 1 << MIDDLE, b, own)
@@ -96,4 +115,4 @@ def compare_name_part(corpus: Corpus, a: Row, b: Row, spans: Spans, features: Ar
     features[part, NEAR] = 1.0 if level == CLOSE else 0.25 if level == INITIAL else 0.0
     features[part, DIFFERENT] = level == UNLIKE
     features[part, CLASH] = level == LOOSE
-    return True
+    return part

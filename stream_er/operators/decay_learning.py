@@ -21,6 +21,7 @@ _ENTITIES_SAMPLED = 8000
 _SURE_NATS = 3.0
 _LEAST_PAIRS = 30
 _WORTH_NATS = 4.0  # by which a rising curve must fit better than a flat one
+_PASSING_NATS = 12.0  # the same for values that pass on, whose pairs are far from independent
 _NOISE_SHARES = np.linspace(0.0, 1.0, 11)[:, None, None]
 _MOST_AGREEMENT_DECAY = 0.5
 _CONTINUITY_BINS = 8
@@ -28,7 +29,7 @@ _MOST_CONTINUITY = 1.0
 _LEAST_CONTINUITY = -1.5  # a deeper cost would split long histories, and so confirm itself
 
 
-def fit_curve(gaps: Array, events: Array) -> Curve:
+def fit_curve(gaps: Array, events: Array, worth: float = _WORTH_NATS) -> Curve:
     """The best 1 - exp(-gap / scale) above a constant noise, or nothing if time does not matter."""
     if len(gaps) < _LEAST_PAIRS:
         return ()
@@ -47,7 +48,7 @@ def fit_curve(gaps: Array, events: Array) -> Curve:
 
     noise = _NOISE_SHARES * events.mean()
     fits = likelihood(noise + (1 - noise) * decay[:, bins])
-    if fits.max() < likelihood(events.mean()) + _WORTH_NATS:
+    if fits.max() < likelihood(events.mean()) + worth:
         return ()
     shown = np.arange(max(bins[-1] - 40, 1), min(bins[-1] + 5, GAP_BINS), 2)
     return as_curve(decay[fits.max(axis=0).argmax()], shown)
@@ -72,7 +73,7 @@ def _curves(engine: Engine, pairs: Pairs, matched: Array, strangers: Array, numb
     # Agreement decays where a value passes from one entity to another: its holders are then
     # further apart in time than strangers are.
     gaps = np.append(pairs.gaps[shared], strangers)
-    passes_on = fit_curve(gaps, np.arange(len(gaps)) < shared.sum())
+    passes_on = fit_curve(gaps, np.arange(len(gaps)) < shared.sum(), _PASSING_NATS)
     known = shared | (agrees & same)
     agreement = fit_curve(pairs.gaps[known], shared[known]) if passes_on else ()
     # What mostly differs even at short gaps, like a paper's title, is no state that could change.

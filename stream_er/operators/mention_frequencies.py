@@ -156,8 +156,12 @@ def count_vocabulary(corpus: Corpus, order: Array, groups: Array) -> Vocabulary:
     slots = min(1 << (_SLOTS_A_MENTION * max(len(order), 256)).bit_length(), _MOST_SLOTS)
     words = Vocabulary(np.zeros(slots, np.uint8), np.zeros(slots, BEARERS), _listed())
     # What is said of one famous entity is not thereby common, so its mentions count for less.
+    # So do those of one name, or an entity that is still in pieces would stay so.
     sizes = np.unique(groups, return_counts=True)[1]
-    shares = np.repeat(1 / np.sqrt(sizes), sizes)
+    _, name, uses = np.unique(
+        corpus.records["name"][order], return_inverse=True, return_counts=True
+    )
+    shares = np.repeat(sizes, sizes) ** -0.5 * uses[name] ** -0.25
     by_age, counts = np.argsort(order), np.zeros(slots, np.float32)
     total = _count(corpus, order[by_age], shares[by_age] / shares.mean(), words, counts)
     nats = np.log((total + _UNSEEN_DOCUMENTS) / (np.maximum(counts, 1) + 1))

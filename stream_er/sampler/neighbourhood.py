@@ -1,5 +1,6 @@
 """The entities around one record, laid out as the sampler's nodes. Node 0 is that record."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -29,6 +30,12 @@ def new_workspace(sampled: Array) -> Workspace:
 
 
 @inner
+def _say(state: Clustering, node: int) -> int:
+    """For how many records a node speaks. Those under it need not share its slips."""
+    return math.ceil(math.sqrt(state.nodes[node].weight))
+
+
+@inner
 def gather(state: Clustering, space: Workspace, focus: int, found: Array, contenders: int) -> int:
     """List the nodes of the record's entity and its contenders'. Returns their number."""
     nodes, records, chain = state.nodes, space.records, space.chain
@@ -38,7 +45,7 @@ def gather(state: Clustering, space: Workspace, focus: int, found: Array, conten
             unfold(state, wide(found[k]))
     labels, size, label = chain.labels[CURRENT], 1, 0
     enough = 2 + (state.clusters[nodes[focus].cluster].size == 1)
-    records[0], labels[0], chain.weights[0] = focus, 0, nodes[focus].weight
+    records[0], labels[0], chain.weights[0] = focus, 0, _say(state, focus)
     for k in range(-1, len(found)):
         if k >= 0 and (not contenders >> k & 1 or (label >= enough and size > _ENOUGH_NODES)):
             continue
@@ -49,7 +56,7 @@ def gather(state: Clustering, space: Workspace, focus: int, found: Array, conten
         while member >= 0 and size < MAX_NODES:
             if member != focus:
                 records[size], labels[size] = member, label
-                chain.weights[size] = nodes[member].weight
+                chain.weights[size] = _say(state, wide(member))
                 size += 1
             member = nodes[member].peer
         label += not listed

@@ -130,7 +130,8 @@ def score_pair(corpus: Corpus, model: Model, a: int, b: int, work: Comparison, p
             nats, scale = nats * model.circumstance, scale * model.circumstance
         work.evidence[attribute], work.scales[attribute] = nats, scale
         difference = 0.0 if passing else min(nats, 0.0)
-        against, firm = against + difference, model.firmness[channel] * difference
+        # One change explains every pair on its two sides, so it is no conflict.
+        against, firm = against + difference, model.firmness[channel] * difference * (scale > 0)
         conflict, nats = conflict + firm, nats - firm
         pair[channel] = nats + (pair[channel] if pair[channel] > UNKNOWN else 0.0)
         telling += channel != OTHER and nats > 1
