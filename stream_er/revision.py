@@ -34,7 +34,8 @@ class Progress(msgspec.Struct):
     size: int = 0  # of the state at the last revision
     changes: int = 0  # since then
     backlog_from: int | None = None  # the record number that revisits have reached
-    namesakes: float = 0.0  # for each full name, when all records were last placed afresh
+    guessed: int = 0  # the size at the last cold start
+    namesakes: float = 0.0  # for each full name, when the entities were last taken apart
     settings: str = ""  # a digest of the settings that decide how records match
 
 
@@ -107,6 +108,11 @@ class Reviser:
         """Learn and revisit; again while records keep moving, if the budget covers it."""
         engine, progress = self._engine, self._progress
         cold = progress.changes > progress.size and progress.size < SMALL_STATE
+        if cold:
+            progress.guessed = engine.records.count
+        elif self._rests_on_names(1.2 if budget >= engine.records.count else 1.5):
+            cold, budget = True, engine.records.count
+            self._guess_again()
         for round_number in range(_COLD_ROUNDS if cold else 1):
             if (
                 round_number == 0
@@ -115,10 +121,11 @@ class Reviser:
             ):
                 self.follow_schema(self.backlog[:0], with_matches=True)
             fell = engine.recount()
-            self._learn()
+            self._learn(cold)
             entities = engine.sampler.entities
             if self._names_have_cheapened():
-                engine.sampler.part_all(engine.records.numbers())
+                engine.sampler.part(engine.records.numbers())
+                budget = max(budget, engine.records.count)  # none may be published alone
             again = self._worth_revisiting(fell, thorough=not cold)
             self.backlog = union(self.backlog, again)
             engine.sampler.unsettle()
@@ -128,6 +135,24 @@ class Reviser:
                 break
         progress.size, progress.changes = engine.records.count, 0
 
+    def _rests_on_names(self, growth: float) -> bool:
+        """Whether names hold most entities together, and the state has grown since it was cold.
+
+        A stream meets each name's first bearer alone, and would take all later ones for that one.
+        """
+        progress, learned = self._progress, self._engine.learner.learned
+        grown = growth * progress.guessed <= self._engine.records.count <= SMALL_STATE
+        return grown and (learned.by_name_alone > 0.5 or progress.namesakes > 0)
+
+    def _guess_again(self) -> None:
+        """Place every record as if all had come in one batch."""
+        engine, numbers = self._engine, self._engine.records.numbers()
+        self._progress.guessed, self._progress.namesakes = len(numbers), 0.0
+        engine.sampler.part(numbers)
+        engine.learner.unlearn()
+        engine.recount(unplaced=numbers)
+        engine.place(numbers, new=True, steps=0)
+
     def _names_have_cheapened(self) -> bool:
         """Whether namesakes have proved so common that entities built on names alone must go."""
         progress, namesakes = self._progress, self._engine.rarity.namesakes
@@ -136,7 +161,7 @@ class Reviser:
         progress.namesakes = namesakes
         return True
 
-    def _learn(self) -> None:
+    def _learn(self, cold: bool) -> None:
         engine = self._engine
         numbers = engine.records.numbers()
         if len(numbers) < 2:
@@ -145,7 +170,8 @@ class Reviser:
         plain = numbers[engine.held.corpus.records["mention"][numbers] == 0]
         random = np.random.default_rng([engine.settings.seed & 0xFFFFFFFF, len(numbers)])
         made = generate(engine, plain if len(plain) else numbers, random)
-        if engine.settings.ftrl.learn and len(plain):
+        # Among namesakes each lesson merges more than the last, so only a cold start teaches.
+        if engine.settings.ftrl.learn and len(plain) and (cold or not self._progress.namesakes):
             train(engine, made, random)
         learn_decay(engine, made, random)
         engine.learner.keep()

@@ -26,6 +26,7 @@ class Learned(msgspec.Struct):
     match_nats: float = 0.0  # how much likelier a duplicate is here than in a typical file
     room: float = 0.0  # how much duplicate-free sources have narrowed the field
     solitude: float = 0.0  # how much rarer relatives are here than in a typical file
+    by_name_alone: float = 0.0  # the share of matches that agree in little but a name
     tolls: dict[str, float] = {}  # by source, for those that hold few duplicates
     loss: float = 0.0
     drift: float = 0.0  # how far the last lesson moved the weights
@@ -61,6 +62,10 @@ class Learner:
         for number, attribute in enumerate(self._attributes):
             self.learned.sums["/".join(attribute)] = sums[:, number].tolist()
         self._changed = True
+
+    def unlearn(self) -> None:
+        self.learned = Learned()
+        self.ftrl.restore(*np.zeros((2, MAX_ATTRIBUTES * FEATURES)))
 
     def model(self, sources: list[str], entities: int, judged: tuple[Array, Array]) -> Model:
         learned, settings, attributes = self.learned, self._settings, self._attributes

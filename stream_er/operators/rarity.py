@@ -40,7 +40,6 @@ _HOLDERS_READ = 200
 _MOVED_NATS = 1.5
 _TRIGRAM_SAMPLE = 30_000
 _PAST_CEILING_SHARE = 0.2
-SB = 2.0
 _MOST_NAMESAKES = 20.0  # the strays of an entity pass for namesakes, and must not breed more
 
 
@@ -69,8 +68,9 @@ def rarity(comparators: Array, entities: int, tally: Tally) -> Rarity:
     filler_from = np.where(is_key, 3 + 3 * typical, np.where(is_date, 8 + 12 * typical, np.inf))
     names = tally.distinct[FULL_NAMES]
     namesakes = min(float((tally.held[FULL_NAMES] - names) / (names + 10)), _MOST_NAMESAKES)
-    # A few namesakes have the common names, which their parts already tell of.
-    ceiling = math.log(population[GIVEN] * (1 + namesakes) / (SB * namesakes**2 + 1e-9))
+    # A few namesakes have the common names, which their parts already tell of. A record's
+    # name has about twice the bearers of the average name.
+    ceiling = math.log(population[GIVEN] * (1 + namesakes) / (2 * namesakes**2 + 1e-9))
     return Rarity(population, unseen, filler_from, namesakes, ceiling, tally.vocabulary)
 
 

@@ -31,7 +31,7 @@ from stream_er.sampler.score import (
     UNKNOWN,
 )
 
-WHOLE = range(SHORT_TEXT * FEATURES, (ALL_TEXT + 1) * FEATURES)
+_WHOLE_TEXT = range(SHORT_TEXT * FEATURES, (ALL_TEXT + 1) * FEATURES)
 _EPOCHS = 4
 _MEMORY = 50.0  # the most that FTRL's n carries from one lesson to the next
 _ANCHOR = 8.0  # how many examples each prior weight is worth
@@ -42,6 +42,8 @@ _ROOM_GAIN = 2.3  # about 2: the field narrows on both sides of a pair
 _MOST_ROOM = 8.0
 _MOST_SOLITUDE = 3.0
 _TEXT_LIFT = 1.5
+_LITTLE_NATS = 3.0
+_FEW_MATCHES = 50
 
 
 class Lesson(NamedTuple):
@@ -65,7 +67,7 @@ def _linear(engine: Engine, pairs: Pairs) -> tuple[Array, Array]:
     room = learner.learned.room * pairs.features[:, ALL_TEXT, DIFFERENT]
     # Beside a name the text's bias stays: learning it would only confirm each merge of namesakes.
     # Where namesakes abound, so would learning any weight of the whole text.
-    kept = WHOLE if engine.rarity.namesakes >= 1 else [ALL_TEXT * FEATURES + DIFFERENT]
+    kept = _WHOLE_TEXT if engine.rarity.namesakes >= 1 else [ALL_TEXT * FEATURES + DIFFERENT]
     rows[np.ix_(pairs.vectors[:, FAMILY_NAME] > UNKNOWN, kept)] = 0
     return rows, pairs.odds + learner.caution - room - rows @ (
         learner.ftrl.weights[: rows.shape[1]]
@@ -179,6 +181,9 @@ def train(engine: Engine, made: TrainingSet, random: np.random.Generator) -> Non
     unnamed = np.isnan(made.matches.evidence[:, FAMILY]).sum() / (len(made.matches.a) + 1)
     lift = _TEXT_LIFT * unnamed * min(max(duplicates + 1, 0), 1)
     learned.match_nats = 0.0 if constrained else float(min(max(duplicates, -5.0), 1.0) + lift)
+    named = made.matches.evidence[:, FAMILY] > 0
+    by_name = named & (np.nansum(made.matches.evidence[:, ADDRESS:], axis=1) < _LITTLE_NATS)
+    learned.by_name_alone = float(by_name.sum() / (len(named) + _FEW_MATCHES))
     learned.solitude = _solitude(engine, made)
     learned.room, learned.drift = room, float(np.abs(ftrl.weights - before).max())
 

@@ -97,7 +97,7 @@ class Sampler:
             fellows = without(members(self.state, slots), leaving)
         set_apart(self.state, removed, False)
         set_apart(self.state, edited, True)
-        set_apart(self.state, fellows[::-1].copy(), True)
+        self.part(fellows)
         nodes["flags"][edited] |= ANNOUNCE | EDITED
         return fellows
 
@@ -108,10 +108,11 @@ class Sampler:
         small = slots[clusters["size"][slots] <= _REOPENED_WHOLE]
         fellows = without(members(self.state, small), numbers)
         set_apart(self.state, numbers, True)
-        set_apart(self.state, fellows[::-1].copy(), True)
+        self.part(fellows)
         return np.concatenate([numbers, fellows, numbers])
 
-    def part_all(self, numbers: Array) -> None:
+    def part(self, numbers: Array) -> None:
+        """Start these records alone."""
         set_apart(self.state, numbers[::-1].copy(), True)
 
     def candidates(

@@ -195,11 +195,17 @@ class Catalog:
 def _name_something(source: Source, shown: Mapping[str, list[str]]) -> None:
     """Find the field that tells who a record is, where its values alone did not show it."""
     kinds = {field.kind for field in source.fields if shown[field.name]}
-    if kinds & {"birth-date", "gender"} and not kinds & {"person", "given", "family"}:
-        for field in source.fields:  # no list of given names covers every language
-            if field.kind in ("text", "category") and is_called_name(field.name):
-                field.kind = "person"
-                return
+    parts = kinds & {"given", "family"}
+    for field in source.fields:
+        if field.kind not in ("text", "category", "person") or not is_called_name(field.name):
+            continue
+        single = sum(" " not in text for text in shown[field.name]) > 0.6 * len(shown[field.name])
+        if len(parts) == 1 and single:  # Vorname and Name, or name and surname
+            field.kind = "family" if "given" in parts else "given"
+            return
+        if kinds & {"birth-date", "gender"} and not parts and "person" not in kinds:
+            field.kind = "person"
+            return
     if "category" in kinds and kinds <= {"category", "gender", "number", "date", "ignore"}:
         categories = [field for field in source.fields if field.kind == "category"]
         max(categories, key=lambda field: len({*shown[field.name]})).kind = "text"

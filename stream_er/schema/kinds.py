@@ -5,6 +5,8 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import pairwise
 
+from anyascii import anyascii
+
 from stream_er.config import KindName
 from stream_er.records import Value
 from stream_er.words import given_names, word_lines, word_set
@@ -45,8 +47,9 @@ def _hints(field: str) -> list[str]:
     steps = field.split(".")
     # In `address.city.name` the last step alone would mislead, and the first would too.
     generic = len(steps) > 1 and steps[-1].lower() in ("name", "value", "label", "number")
-    words = _HEADER_WORD.findall(" ".join(steps[-2 if generic else -1 :]))
-    return [_suggestions().get(word.lower(), "") for word in words]
+    words = _HEADER_WORD.findall(anyascii(" ".join(steps[-2 if generic else -1 :])))
+    hints = [_suggestions().get(word.lower(), "") for word in words]
+    return [hint for hint in hints if hint != "joining"] or [""] * len(hints)
 
 
 def is_called_name(field: str) -> bool:
@@ -81,7 +84,8 @@ def infer_kind(field: str, values: Sequence[Value]) -> KindName:
     if share(_LINK.fullmatch) > 0.8:
         return "set"
     kind = _named_kind(hints, share(_has_digit) if sample else None)
-    if kind and (kind != "person" or share(_is_person) > 0.3):
+    # No list of given names covers every language, but hardly anything else has their shape.
+    if kind and (kind != "person" or share(_is_person) > 0.3 or share(_is_shaped_as_name) > 0.85):
         return kind
     if sum(not isinstance(value, str) for value in values) > 0.2 * len(values):
         return "set"
@@ -174,6 +178,19 @@ def _is_person(text: str) -> bool:
     if "," in text:
         return len(words) <= 3 and not given_names().isdisjoint(words[1:])
     return words[0] in given_names() or (not text.isascii() and len(words) == 1)
+
+
+def _is_shaped_as_name(text: str) -> bool:
+    words = [word for word in _WORD.findall(text.lower()) if word not in word_set("honorifics")]
+    others = word_set("minor"), word_set("designators")
+    plain = not any(
+        word.isdigit() or (len(word) > 2 and any(word in one for one in others)) for word in words
+    )
+    return (
+        plain
+        and 2 <= len(words) <= 4
+        and 1 < sum(len(word) > 2 for word in words) + (len(words) == 2) < 4
+    )
 
 
 def _counts_rows(hints: list[str], sample: list[str]) -> bool:
