@@ -21,6 +21,7 @@ from stream_er.schema.align import Match
 
 REVISION_KEY = b"revision"
 SMALL_STATE = 60_000  # records; up to this, a revision revisits them all
+_TINY_STATE = 20_000
 SAMPLE_ROWS = 300
 _DOUBTFUL = 0.9
 _LEAST_REVISITS = 500  # that any batch may spend
@@ -95,8 +96,9 @@ class Reviser:
     @property
     def is_behind(self) -> bool:
         """Whether a revision at the end of a stream would be worth its cost."""
-        share = 0.05 if self._progress.size < SMALL_STATE else 0.6
-        return self._progress.changes > share * self._progress.size
+        size, changes = self._progress.size, self._progress.changes
+        share = 0.0 if size < _TINY_STATE else 0.05 if size < SMALL_STATE else 0.6
+        return changes > share * size
 
     @property
     def guess_will_do(self) -> bool:
@@ -121,7 +123,7 @@ class Reviser:
             ):
                 self.follow_schema(self.backlog[:0], with_matches=True)
             fell = engine.recount()
-            self._learn(cold)
+            self._learn()
             entities = engine.sampler.entities
             if self._names_have_cheapened():
                 engine.sampler.part(engine.records.numbers())
@@ -161,7 +163,7 @@ class Reviser:
         progress.namesakes = namesakes
         return True
 
-    def _learn(self, cold: bool) -> None:
+    def _learn(self) -> None:
         engine = self._engine
         numbers = engine.records.numbers()
         if len(numbers) < 2:
@@ -170,8 +172,7 @@ class Reviser:
         plain = numbers[engine.held.corpus.records["mention"][numbers] == 0]
         random = np.random.default_rng([engine.settings.seed & 0xFFFFFFFF, len(numbers)])
         made = generate(engine, plain if len(plain) else numbers, random)
-        # Among namesakes each lesson merges more than the last, so only a cold start teaches.
-        if engine.settings.ftrl.learn and len(plain) and (cold or not self._progress.namesakes):
+        if engine.settings.ftrl.learn and len(plain):
             train(engine, made, random)
         learn_decay(engine, made, random)
         engine.learner.keep()

@@ -25,22 +25,22 @@ EXAMPLES = [ROOT / "examples/customers.csv", ROOT / "examples/signups.jsonl"]
 GIVEN = "Anna Boris Clara David Elena Felix Greta Hugo Irene Jonas Karin Louis Marta Oscar"
 
 
+def made_up_word(chance):
+    syllables = (chance.choice("bdfgklmnprstvz") + chance.choice("aeiou") for _ in range(4))
+    return "".join(syllables).title()
+
+
 def made_up_people(count, seed=0):
     """Each person twice, the second time with no e-mail. Ids are NUMBER-a and NUMBER-b."""
     chance, rows = random.Random(seed), []
-
-    def word():
-        syllables = (chance.choice("bdfgklmnprstvz") + chance.choice("aeiou") for _ in range(4))
-        return "".join(syllables).title()
-
     for number in range(count):
-        given, family = chance.choice(GIVEN.split()), word()
+        given, family = chance.choice(GIVEN.split()), made_up_word(chance)
         year, month, day = (chance.randint(*span) for span in ((1940, 2000), (1, 12), (1, 28)))
         person = {
             "first_name": given,
             "last_name": family,
             "born": f"{year}-{month:02}-{day:02}",
-            "street": f"{chance.randint(1, 400)} {word()} Road",
+            "street": f"{chance.randint(1, 400)} {made_up_word(chance)} Road",
             "zip": f"0{chance.randint(1000, 9999)}",
             "email": f"{given}.{family}@example.com".lower(),
         }

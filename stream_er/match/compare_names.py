@@ -2,7 +2,7 @@
 
 from stream_er.kernels import Array, Row, inlined, inner, wide
 from stream_er.match.compare_values import Spans
-from stream_er.match.distance import is_prefix, token_distance
+from stream_er.match.distance import consonants, is_prefix, token_distance
 from stream_er.match.layout import (
     ATTESTED,
     CLASH,
@@ -20,6 +20,7 @@ from stream_er.match.layout import (
 from stream_er.match.lexicon import are_nicknames
 
 ABSENT, UNLIKE, LOOSE, INITIAL, CLOSE, EQUAL = range(6)
+_FOUR_SOUNDS = 1 << 15
 _INITIAL_NATS = 2.5
 _NICKNAME_NATS = 1.5  # how much likelier a chance nickname is than the name itself
 
@@ -45,6 +46,10 @@ def _likeness(corpus: Corpus, x: Row, a: Row, y: Row, b: Row) -> tuple[int, floa
         return LOOSE, max(shared - 2, 0.0)
     if shorter >= 3 and is_prefix(corpus.text, x, a.text, y, b.text):
         return LOOSE, max(shared - 1, 0.0)
+    if shorter >= 6 and corpus.text[a.text + x.start] == corpus.text[b.text + y.start]:
+        sounds = consonants(corpus.text, x, a.text)
+        if sounds >= _FOUR_SOUNDS and sounds == consonants(corpus.text, y, b.text):
+            return LOOSE, shared
     return UNLIKE, 0.0
 
 

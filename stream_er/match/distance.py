@@ -1,8 +1,15 @@
 """How alike two words are."""
 
+import numpy as np
+
 from stream_er.kernels import Array, Row, bit_count, inlined, inner, wide
 
 FAR = 3  # any edit distance above 2
+_SOUNDS = np.zeros(256, np.int64)
+for _sound, _letters in enumerate(
+    ["b", "ckq", "d", "fvw", "g", "l", "m", "n", "p", "r", "sxz", "t"], 1
+):
+    _SOUNDS[[*_letters.encode()]] = _sound
 
 
 @inlined
@@ -87,3 +94,17 @@ def may_be_alike(x: Row, y: Row) -> bool:
     ours, theirs, edits = wide(x.letters), wide(y.letters), 1 + (min(x.length, y.length) >= 6)
     close = (abs(wide(x.length) - wide(y.length)) <= edits) & few_differ(ours, theirs, edits)
     return close | (ours & ~theirs == 0) | (theirs & ~ours == 0)
+
+
+@inner
+def consonants(text: Array, token: Row, record_text: int) -> int:
+    """How a word sounds without its vowels, at five bits a sound. Spellings of a name that came
+    from another script mostly agree in this."""
+    sounds = 0
+    for at in range(record_text + token.start, record_text + token.start + min(token.length, 12)):
+        if text[at] == ord("x"):
+            sounds = sounds << 5 | _SOUNDS[ord("k")]
+        sound = _SOUNDS[text[at]]
+        if sound and sound != sounds & 31:
+            sounds = sounds << 5 | sound
+    return sounds

@@ -43,6 +43,7 @@ from stream_er.match.parse import (
     copy_email,
     copy_number,
     copy_phone,
+    is_rounded,
 )
 from stream_er.match.tokens import next_token
 
@@ -153,7 +154,9 @@ def _assign_name_parts(tokens: Array, record: Row, reading: int, first: int, com
 def _read_whole(corpus: Corpus, record: Row, step: Row, data: Array, span: tuple[int, ...]) -> int:
     start, end, at = span
     text, reading, style = corpus.text, step.reading, wide(step.style)
-    if reading == READ_PHONE:
+    if reading in (READ_PHONE, READ_CODE) and is_rounded(data, start, end):
+        stop = at
+    elif reading == READ_PHONE:
         stop = copy_phone(data, start, end, text, at)
     elif reading == READ_EMAIL:
         stop = copy_email(data, start, end, text, at)

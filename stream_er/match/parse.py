@@ -108,6 +108,14 @@ def copy_number(data: Array, start: int, end: int, text: Array, at: int, style: 
 
 
 @inner
+def is_rounded(data: Array, start: int, end: int) -> bool:
+    """Whether a spreadsheet has made a long code into the like of 4.15555E+11, losing its end."""
+    if not 7 <= end - start <= 14 or not _is_digit(data[start]) or data[start + 1] not in (44, 46):
+        return False
+    return CHARACTERS[data[end - 4]] == 101 and data[end - 3] == 43 and _is_digit(data[end - 1])
+
+
+@inner
 def number_at(text: Array, start: int, end: int) -> float:
     value, scale = 0.0, 0.0
     for i in range(start, end):

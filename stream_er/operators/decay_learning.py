@@ -25,8 +25,8 @@ _PASSING_NATS = 12.0  # the same for values that pass on, whose pairs are far fr
 _NOISE_SHARES = np.linspace(0.0, 1.0, 11)[:, None, None]
 _MOST_AGREEMENT_DECAY = 0.5
 _CONTINUITY_BINS = 8
-_MOST_CONTINUITY = 1.0
-_LEAST_CONTINUITY = -1.5  # a deeper cost would split long histories, and so confirm itself
+_MOST_CONTINUITY_NATS = 1.5
+_TRUSTED_SHARE = 1 / 3  # of the cost of a long gap
 
 
 def fit_curve(gaps: Array, events: Array, worth: float = _WORTH_NATS) -> Curve:
@@ -86,7 +86,7 @@ def _curves(engine: Engine, pairs: Pairs, matched: Array, strangers: Array, numb
 
 
 def _continuity(matches: Array, strangers: Array) -> tuple[tuple[float, float], ...]:
-    """How much rarer each long gap is within an entity than between two, in nats."""
+    """How much likelier each gap is within an entity than between two, in nats."""
     if min(len(matches), len(strangers)) < _LEAST_PAIRS:
         return ()
     edges = np.unique(np.quantile(strangers, np.linspace(0, 1, _CONTINUITY_BINS + 1)).astype(int))[
@@ -99,7 +99,11 @@ def _continuity(matches: Array, strangers: Array) -> tuple[tuple[float, float], 
         for gaps in (matches, strangers)
     )
     nats = np.log(within / within.sum() * between.sum() / between)
-    nats = np.clip(np.maximum.accumulate(nats[::-1])[::-1], _LEAST_CONTINUITY, _MOST_CONTINUITY)
+    nats = np.maximum.accumulate(nats[::-1])[::-1]
+    # Entities that were wrongly split have short histories, so the cost of a gap is overstated.
+    nats = np.clip(
+        np.maximum(nats, nats * _TRUSTED_SHARE), -_MOST_CONTINUITY_NATS, _MOST_CONTINUITY_NATS
+    )
     middles = (GAP_SECONDS[edges] + GAP_SECONDS[np.append(edges[1:], edges[-1])]) / 2
     return tuple(zip(middles.round(1).tolist(), nats.round(3).tolist(), strict=True))
 

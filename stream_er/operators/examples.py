@@ -52,10 +52,11 @@ def generate(engine: Engine, numbers: Array, random: np.random.Generator) -> Tra
         a.astype(np.int64) << 32 | cluster[b], return_inverse=True, return_counts=True
     )
     entities = np.count_nonzero(np.bincount(cluster[numbers]))
+    strangers = describe(corpus, model, sample[unrelated], others[unrelated])
     return TrainingSet(
         describe(corpus, model, *mates(engine, sample, random)),
         describe(corpus, model, a, b),
-        describe(corpus, model, sample[unrelated], others[unrelated]),
+        strangers.where(strangers.odds < 0),  # in a tiny state a random pair may well be a match
         (len(numbers) - entities + 5) / (entities + 5),
         taken[cluster[a]] & taken[cluster[b]] == 0,
         1 / counts[which],

@@ -20,6 +20,7 @@ from stream_er.operators.mention_frequencies import Vocabulary, count_vocabulary
 from stream_er.threads import Threads
 
 FULL_NAMES = MAX_ATTRIBUTES  # in a tally, after the attributes
+_MOST_BEARERS = 50  # of one name that count, so that it cannot speak for all
 _SEEN_SLOTS = 1 << 14
 
 
@@ -75,7 +76,7 @@ def _count_keys(corpus: Corpus, index: Index, counts: Array, order: Array, group
             if seen[slot] != mark or (groups[k] < 0 and attribute <= FAMILY):
                 seen[slot] = mark
                 before = add_one(counts, probe(table, keys[i]))
-                tally[0, attribute] += 1
+                tally[0, attribute] += attribute != FULL_NAMES or before < _MOST_BEARERS
                 tally[1, attribute] += before == 0
     return tally
 

@@ -27,6 +27,7 @@ class Learned(msgspec.Struct):
     room: float = 0.0  # how much duplicate-free sources have narrowed the field
     solitude: float = 0.0  # how much rarer relatives are here than in a typical file
     by_name_alone: float = 0.0  # the share of matches that agree in little but a name
+    among_namesakes: bool = False  # whether most names have several bearers
     tolls: dict[str, float] = {}  # by source, for those that hold few duplicates
     loss: float = 0.0
     drift: float = 0.0  # how far the last lesson moved the weights
@@ -50,11 +51,15 @@ class Learner:
         sums = np.zeros((2, MAX_ATTRIBUTES, FEATURES))
         for number, attribute in enumerate(plan.attributes):
             sums[:, number] = self.learned.sums.get("/".join(attribute), 0.0)
-        bounds = np.array([weight_bounds(attribute.kind) for attribute in plan.attributes])
+        self.set_bounds()
+        self.ftrl.restore(*sums.reshape(2, -1))
+
+    def set_bounds(self) -> None:
+        among = self.learned.among_namesakes
+        bounds = np.array([weight_bounds(attribute.kind, among) for attribute in self._attributes])
         self.ftrl.bounds[:, : self.priors.size] = (bounds.swapaxes(0, 1) - self.priors).reshape(
             2, -1
         )
-        self.ftrl.restore(*sums.reshape(2, -1))
 
     def keep(self) -> None:
         """Note that FTRL or `learned` has changed."""
@@ -65,6 +70,7 @@ class Learner:
 
     def unlearn(self) -> None:
         self.learned = Learned()
+        self.set_bounds()
         self.ftrl.restore(*np.zeros((2, MAX_ATTRIBUTES * FEATURES)))
 
     def model(self, sources: list[str], entities: int, judged: tuple[Array, Array]) -> Model:

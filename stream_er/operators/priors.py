@@ -66,15 +66,17 @@ def rival_bounds() -> np.ndarray:
     return bounds
 
 
-def weight_bounds(kind: str) -> tuple[tuple[float, ...], tuple[float, ...]]:
+def weight_bounds(kind: str, among_namesakes: bool) -> tuple[tuple[float, ...], tuple[float, ...]]:
     """The least and the most for each weight. Whatever is learned, likeness never counts against
     a pair and a difference never for it."""
-    if kind in MENTION_PRIORS:  # context chose their matches, so it would only confirm itself
+    # Text chose the matches of mentions and of namesakes, so it would only confirm itself.
+    if kind in MENTION_PRIORS or (among_namesakes and kind in ("all text", "short text")):
         return PRIORS[kind].weights, PRIORS[kind].weights
     if kind == "all text":  # its DIFFERENT is always 1: the bias of all that is compared as text
         return (0.0, 0.0, -np.inf, 0.0), (np.inf, np.inf, np.inf, 0.0)
     if kind == "short text":
         return (0.0, 0.0, -np.inf, -np.inf), (np.inf, np.inf, 0.0, 0.0)
     most_shared = 1.0 if kind.endswith(" name") else 1.5  # a name tells no more than its rarity
+    most_shared = 0.8 if among_namesakes and kind == "text" else most_shared
     most_clash = -2.5 if kind == "address" else 0.0  # next door is another address
     return (0.0, -np.inf, -np.inf, -np.inf), (most_shared, 0.0, 0.0, most_clash)

@@ -40,7 +40,8 @@ _HOLDERS_READ = 200
 _MOVED_NATS = 1.5
 _TRIGRAM_SAMPLE = 30_000
 _PAST_CEILING_SHARE = 0.2
-_MOST_NAMESAKES = 20.0  # the strays of an entity pass for namesakes, and must not breed more
+_ENOUGH_NAMES = 30
+_MOST_NAMESAKES = 40.0  # the strays of an entity pass for namesakes, and must not breed more
 
 
 class Rarity(NamedTuple):
@@ -67,10 +68,11 @@ def rarity(comparators: Array, entities: int, tally: Tally) -> Rarity:
     unseen = np.where(is_key | is_date, np.maximum(recurring, 0.1 * is_date), 1.0)
     filler_from = np.where(is_key, 3 + 3 * typical, np.where(is_date, 8 + 12 * typical, np.inf))
     names = tally.distinct[FULL_NAMES]
-    namesakes = min(float((tally.held[FULL_NAMES] - names) / (names + 10)), _MOST_NAMESAKES)
-    # A few namesakes have the common names, which their parts already tell of. A record's
-    # name has about twice the bearers of the average name.
-    ceiling = math.log(population[GIVEN] * (1 + namesakes) / (2 * namesakes**2 + 1e-9))
+    namesakes = float((tally.held[FULL_NAMES] - names) / (names + 10))
+    namesakes *= min(float(names) / _ENOUGH_NAMES, 1.0)
+    # Squared: a few namesakes have the common names, which their parts already tell of, and where
+    # there are many, most records have a name with more bearers than the average.
+    ceiling = math.log(population[GIVEN] / min(namesakes**2 + 1e-9, _MOST_NAMESAKES))
     return Rarity(population, unseen, filler_from, namesakes, ceiling, tally.vocabulary)
 
 

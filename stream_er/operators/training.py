@@ -31,7 +31,6 @@ from stream_er.sampler.score import (
     UNKNOWN,
 )
 
-_WHOLE_TEXT = range(SHORT_TEXT * FEATURES, (ALL_TEXT + 1) * FEATURES)
 _EPOCHS = 4
 _MEMORY = 50.0  # the most that FTRL's n carries from one lesson to the next
 _ANCHOR = 8.0  # how many examples each prior weight is worth
@@ -66,9 +65,7 @@ def _linear(engine: Engine, pairs: Pairs) -> tuple[Array, Array]:
     rows = (pairs.counted * counts[:, :, None]).reshape(len(counts), learner.priors.size)
     room = learner.learned.room * pairs.features[:, ALL_TEXT, DIFFERENT]
     # Beside a name the text's bias stays: learning it would only confirm each merge of namesakes.
-    # Where namesakes abound, so would learning any weight of the whole text.
-    kept = _WHOLE_TEXT if engine.rarity.namesakes >= 1 else [ALL_TEXT * FEATURES + DIFFERENT]
-    rows[np.ix_(pairs.vectors[:, FAMILY_NAME] > UNKNOWN, kept)] = 0
+    rows[pairs.vectors[:, FAMILY_NAME] > UNKNOWN, ALL_TEXT * FEATURES + DIFFERENT] = 0
     return rows, pairs.odds + learner.caution - room - rows @ (
         learner.ftrl.weights[: rows.shape[1]]
     )
@@ -151,6 +148,8 @@ def _solitude(engine: Engine, made: TrainingSet) -> float:
 def train(engine: Engine, made: TrainingSet, random: np.random.Generator) -> None:
     learner, model = engine.learner, engine.model
     learned, ftrl, size = learner.learned, learner.ftrl, learner.priors.size
+    learned.among_namesakes = engine.rarity.namesakes >= 1
+    learner.set_bounds()
     before, constrained = ftrl.weights.copy(), (model.same_source >= NEARLY_FREE_NATS).any()
     rivals, matches, strangers = (
         _linear(engine, p) for p in (made.rivals, made.matches, made.strangers)

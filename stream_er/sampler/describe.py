@@ -11,7 +11,6 @@ from stream_er.sampler.score import (
     CONFLICT,
     LINK,
     PAIR_WIDTH,
-    RIVALS,
     Model,
     gap_bin,
     odds_against,
@@ -54,7 +53,7 @@ def _describe(corpus: Corpus, model: Model, address: int, work: Comparison, out:
             out.scales[k, attribute] = work.scales[attribute]
             for feature in range(FEATURES):
                 out.features[k, attribute, feature] = work.features[attribute, feature]
-        for rival in range(RIVALS):
+        for rival in range(len(model.priors)):
             out.against[k, rival] = odds_against(model, out.vectors[k], rival)
 
 
@@ -67,7 +66,7 @@ def describe(corpus: Corpus, model: Model, a: Array, b: Array) -> Pairs:
         np.full((count, attributes), np.nan, np.float32),
         np.zeros((count, attributes), np.float32),
         np.zeros((count, PAIR_WIDTH), np.float32),
-        np.zeros((count, RIVALS), np.float32),
+        np.zeros((count, len(model.priors)), np.float32),
         np.zeros(count, np.int64),
     )
     _describe(corpus, model, score_pair_address(corpus, model), new_comparison(), out)

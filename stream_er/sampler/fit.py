@@ -36,7 +36,7 @@ from stream_er.sampler.scorer import (
 
 _LEAST_DRAWS = 4
 _BETTER_LINK_NATS = 4.0  # what a member that was not drawn may add to the link
-_UNSEEN_NATS = 9.0  # the spread allowed for members unlike any that were drawn
+_WORST_CONFLICT_NATS = 5.0
 
 
 class Stopping(NamedTuple):
@@ -137,7 +137,10 @@ def fit(
         conflict += weight * pair[CONFLICT]
         if plan == EARLY_STOP and seen >= _LEAST_DRAWS:
             gain = max(log_odds(model, pooled), least_link) - counted_once + bonds / seen
-            if _is_settled(gain, squares - bonds * bonds / seen, seen, size, stopping):
+            # Draws that agree do not show that no member differs, so some spread is assumed.
+            worst = _WORST_CONFLICT_NATS - rows * model.cohesion.share * model.cohesion.least
+            variance = max((squares - bonds * bonds / seen) / (seen - 1), (worst / 4) ** 2)
+            if _is_settled(gain, variance, seen, size, stopping):
                 break
     scorer.work[plan] += 1
     scorer.work[SAVED] += size - visited
@@ -146,11 +149,10 @@ def fit(
 
 
 @inner
-def _is_settled(gain: float, scatter: float, seen: int, size: int, stopping: Stopping) -> bool:
+def _is_settled(gain: float, variance: float, seen: int, size: int, stopping: Stopping) -> bool:
     if stopping.proportion > 0:
         return seen >= stopping.proportion * size
     unseen = 1 - seen / size
-    variance = (max(scatter, 0.0) + _UNSEEN_NATS**2) / (seen - 1)
     # The test is made after every draw, so its bound widens as the law of the iterated log says.
     error = math.sqrt((stopping.z**2 + 2 * math.log(math.log(seen))) * variance / seen * unseen)
     return gain > error or gain < -error - _BETTER_LINK_NATS * unseen

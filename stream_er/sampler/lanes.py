@@ -20,20 +20,19 @@ AFTER_BOTH = 2
 def lanes_of(state: Clustering, numbers: Array, found: Array, lanes: Array) -> None:
     """Give each record the lane that has its entity and its candidates'; if both have, neither.
 
-    A record that is free to choose stays with the thread that surveyed it, which has its pairs.
+    Whatever touches an entity is then done in the order of the records, as on one thread.
     """
-    claims, half = np.zeros(_CLAIM_SLOTS, np.uint8), (len(numbers) + 1) // 2
-    slots = np.zeros(found.shape[1] + 1, np.int64)
-    for turn in range(len(numbers)):
-        row = turn // 2 + half * (turn & 1)
+    claims, slots = np.zeros(_CLAIM_SLOTS, np.uint8), np.zeros(found.shape[1] + 1, np.int64)
+    lead = 0  # of the first lane, in records
+    for row in range(len(numbers)):
         number, count, claimed = wide(numbers[row]), 0, 0
         while number >= 0:
             slots[count] = state.nodes[number].cluster & _CLAIM_SLOTS - 1
             claimed |= claims[slots[count]]
             number, count = wide(found[row, count]) if count < found.shape[1] else -1, count + 1
-        claimed = claimed or 1 << (turn & 1)
-        lanes[row] = claimed - 1
-        for k in range(count if lanes[row] != AFTER_BOTH else 0):
+        claimed = claimed or (2 if lead > 0 else 1)
+        lanes[row], lead = claimed - 1, lead + (claimed == 1) - (claimed == 2)
+        for k in range(count):
             claims[slots[k]] = claimed
 
 

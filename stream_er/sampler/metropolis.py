@@ -176,10 +176,13 @@ def step(model: Model, chain: Chain, size: int) -> bool:
 def climb(model: Model, chain: Chain, size: int) -> None:
     """Take each move, merge or exchange around node 0 that gains: a good place to start from."""
     labels, trial = chain.labels[CURRENT], chain.labels[TRIAL]
-    for kind in range(4 if size <= _EXCHANGES_UP_TO else 2):
+    for kind in range(4 if size <= _EXCHANGES_UP_TO else 3):
+        least_link = 0.0  # among many nodes, only the nearest is drawn over
+        for j in range(1, size if size > _EXCHANGES_UP_TO else 0):
+            least_link = max(least_link, chain.pairs[0, j, LINK] * (labels[j] != labels[0]))
         for j in range(1, size):
-            own, other = labels[0], labels[j]
-            rival = kind >= 2 and own != other and chain.pairs[0, j, LINK] > 0
+            own, other, link = labels[0], labels[j], chain.pairs[0, j, LINK]
+            rival = kind >= 2 and own != other and link > 0 and link >= least_link
             leads = own != other
             for k in range(1, j):
                 leads &= labels[k] != other

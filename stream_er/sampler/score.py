@@ -28,12 +28,12 @@ GIVEN_NAME, BIRTH, IDENTITY, FAMILY_NAME, LOCATION, TELEPHONE, MAILBOX, WORDS, O
 CHANNELS = 10
 LINK, CONFLICT, COHESION, FORCE, LEAST_LINK = range(CHANNELS, CHANNELS + 5)
 PAIR_WIDTH = 16
-RIVALS = 4
 
 UNKNOWN = -1e9  # the evidence in a channel that one of the records lacks
 JUDGED_NATS = 1e5
 FORBIDDEN_NATS = 1e3
 IDENTICAL_NATS = 8.0
+_OTHER_NAME_NATS = -4.0
 
 GAP_BINS = 144
 KEPT, CHANGED, STILL_RARE = range(3)
@@ -103,7 +103,7 @@ def odds_against(model: Model, evidence: Array, rival: int) -> float:
 @inner
 def log_odds(model: Model, evidence: Array) -> float:
     least = np.float32(math.inf)
-    for rival in range(RIVALS):
+    for rival in range(len(model.priors)):
         nats = odds_against(model, evidence, rival)
         least = nats if nats < least else least
     return float(least)
@@ -128,6 +128,9 @@ def score_pair(corpus: Corpus, model: Model, a: int, b: int, work: Comparison, p
         passing = channel in (LOCATION, WORDS) and pair[FAMILY_NAME] > UNKNOWN
         if passing and channel == WORDS and nats < 0:
             nats, scale = nats * model.circumstance, scale * model.circumstance
+        elif passing and channel == WORDS and conflict < _OTHER_NAME_NATS:
+            # Colleagues. The scale stays, so that learning sees how often strangers share this.
+            nats *= model.circumstance
         work.evidence[attribute], work.scales[attribute] = nats, scale
         difference = 0.0 if passing else min(nats, 0.0)
         # One change explains every pair on its two sides, so it is no conflict.

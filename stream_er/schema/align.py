@@ -13,7 +13,7 @@ import numpy as np
 
 from stream_er.config import KindName
 from stream_er.records import Fields, Value
-from stream_er.schema.kinds import is_anonymous
+from stream_er.schema.headers import is_anonymous
 from stream_er.schema.lsd.constraints import assign
 from stream_er.schema.lsd.distribution import DistributionLearner
 from stream_er.schema.lsd.learner import Examples, FieldSample, Learner, Scores

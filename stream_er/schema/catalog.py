@@ -12,14 +12,14 @@ from stream_er.ingest.names import find_field
 from stream_er.kernels import Array
 from stream_er.records import CELL, MENTION_FIELDS, ROW, Fields, Rows, Value
 from stream_er.schema.align import Column, Match, align
+from stream_er.schema.headers import is_anonymous
 from stream_er.schema.kinds import (
     has_decimal_comma,
     infer_kind,
-    is_anonymous,
-    is_called_name,
     shows_day_first,
     texts,
 )
+from stream_er.schema.surroundings import settle_kinds
 from stream_er.state.store import Store
 
 CATALOG_KEY = b"catalog"
@@ -122,7 +122,11 @@ class Catalog:
                 if field.judged_on < ENOUGH_VALUES and (values or field.judged_on < 0):
                     self._judge(field, values)
                 shown[field.name] = texts(values)
-            _name_something(source, shown)
+            kinds = settle_kinds(
+                {field.name: field.kind for field in source.fields}, samples[number]
+            )
+            for field in source.fields:
+                field.kind = kinds[field.name]
             columns += [Column(source.name, f.name, f.kind, shown[f.name]) for f in source.fields]
         labels = align(columns, matches)
         for source in self.sources:
@@ -190,25 +194,6 @@ class Catalog:
         if encoded != self._stored:
             self._store.put(CATALOG_KEY, encoded)
             self._stored = encoded
-
-
-def _name_something(source: Source, shown: Mapping[str, list[str]]) -> None:
-    """Find the field that tells who a record is, where its values alone did not show it."""
-    kinds = {field.kind for field in source.fields if shown[field.name]}
-    parts = kinds & {"given", "family"}
-    for field in source.fields:
-        if field.kind not in ("text", "category", "person") or not is_called_name(field.name):
-            continue
-        single = sum(" " not in text for text in shown[field.name]) > 0.6 * len(shown[field.name])
-        if len(parts) == 1 and single:  # Vorname and Name, or name and surname
-            field.kind = "family" if "given" in parts else "given"
-            return
-        if kinds & {"birth-date", "gender"} and not parts and "person" not in kinds:
-            field.kind = "person"
-            return
-    if "category" in kinds and kinds <= {"category", "gender", "number", "date", "ignore"}:
-        categories = [field for field in source.fields if field.kind == "category"]
-        max(categories, key=lambda field: len({*shown[field.name]})).kind = "text"
 
 
 def _reordered(data: bytes, order: list[int]) -> bytes:

@@ -2,18 +2,14 @@
 
 import re
 from collections.abc import Callable, Sequence
-from functools import cache
 from itertools import pairwise
-
-from anyascii import anyascii
 
 from stream_er.config import KindName
 from stream_er.records import Value
-from stream_er.words import given_names, word_lines, word_set
+from stream_er.schema.headers import hints_of
+from stream_er.words import given_names, word_set
 
 _WORD = re.compile(r"[^\W\d_]+|\d+")
-_HEADER_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-_ANONYMOUS = re.compile(r"(?i)\W*(c|f|v|x|col|column|field|var|attr|attribute)?[\W_]*\d*")
 _EMAIL = re.compile(r".*\S@\S+\.\w+>?")
 _PHONE = re.compile(r"(\+\d[\d ().-]{8,}|\(\d{2,5}\)[\d .-]{6,}|\d{3}[ .-]\d{3}[ .-]\d{4})")
 _NUMERIC_DATE = re.compile(r"(\d{1,4})[-/.](\d{1,2})[-/.](\d{1,4})([T ]\d\d?:.*)?")
@@ -31,31 +27,6 @@ _GENDERS = frozenset({"m", "f", "male", "female", "u", "w", "x", "man", "woman"}
 _LONG_TEXT_WORDS = 18
 
 
-@cache
-def _suggestions() -> dict[str, str]:
-    return {word: line[0] for line in word_lines("headers") for word in line[1:]}
-
-
-def is_anonymous(field: str) -> bool:
-    return _ANONYMOUS.fullmatch(field) is not None
-
-
-def _hints(field: str) -> list[str]:
-    """What each word of the name suggests; "" for a word that suggests nothing."""
-    if is_anonymous(field):
-        return []
-    steps = field.split(".")
-    # In `address.city.name` the last step alone would mislead, and the first would too.
-    generic = len(steps) > 1 and steps[-1].lower() in ("name", "value", "label", "number")
-    words = _HEADER_WORD.findall(anyascii(" ".join(steps[-2 if generic else -1 :])))
-    hints = [_suggestions().get(word.lower(), "") for word in words]
-    return [hint for hint in hints if hint != "joining"] or [""] * len(hints)
-
-
-def is_called_name(field: str) -> bool:
-    return {*_hints(field)} - {"qualifier"} == {"person"}
-
-
 def texts(values: Sequence[Value]) -> list[str]:
     """The values that say something, with lists opened."""
     items = [item for value in values for item in ([value] if isinstance(value, str) else value)]
@@ -70,7 +41,7 @@ def texts(values: Sequence[Value]) -> list[str]:
 
 def infer_kind(field: str, values: Sequence[Value]) -> KindName:
     """`values` are in the order of their records."""
-    hints, sample = _hints(field), texts(values)
+    hints, sample = hints_of(field), texts(values)
 
     def share(test: Callable[[str], object]) -> float:
         return sum(1 for text in sample if test(text)) / len(sample) if sample else 0.0
@@ -85,7 +56,7 @@ def infer_kind(field: str, values: Sequence[Value]) -> KindName:
         return "set"
     kind = _named_kind(hints, share(_has_digit) if sample else None)
     # No list of given names covers every language, but hardly anything else has their shape.
-    if kind and (kind != "person" or share(_is_person) > 0.3 or share(_is_shaped_as_name) > 0.85):
+    if kind and (kind != "person" or share(is_person) > 0.3 or share(is_shaped_as_name) > 0.85):
         return kind
     if sum(not isinstance(value, str) for value in values) > 0.2 * len(values):
         return "set"
@@ -137,7 +108,7 @@ def _kind_of_values(
         return "number"
     if share(_is_street) > 0.5:
         return "address"
-    if not hints and share(_is_person) > 0.35:
+    if not hints and share(is_person) > 0.35:
         return "person" if words > 1.5 else "given"
     if words > _LONG_TEXT_WORDS or "long" in hints:
         return "long-text"
@@ -169,7 +140,7 @@ def _is_street(text: str) -> bool:
     return streets > 0 and len(words) <= 14 and (words[0].isdigit() or len(words) <= 3)
 
 
-def _is_person(text: str) -> bool:
+def is_person(text: str) -> bool:
     words = [word for word in _WORD.findall(text.lower()) if word not in word_set("honorifics")]
     if not 0 < len(words) <= 5 or text.count(",") > 1:
         return False
@@ -180,17 +151,11 @@ def _is_person(text: str) -> bool:
     return words[0] in given_names() or (not text.isascii() and len(words) == 1)
 
 
-def _is_shaped_as_name(text: str) -> bool:
+def is_shaped_as_name(text: str) -> bool:
     words = [word for word in _WORD.findall(text.lower()) if word not in word_set("honorifics")]
-    others = word_set("minor"), word_set("designators")
-    plain = not any(
-        word.isdigit() or (len(word) > 2 and any(word in one for one in others)) for word in words
-    )
-    return (
-        plain
-        and 2 <= len(words) <= 4
-        and 1 < sum(len(word) > 2 for word in words) + (len(words) == 2) < 4
-    )
+    spelt = [word for word in words if len(word) > 2]  # less initials and particles
+    listed = any(word in word_set(one) for word in spelt for one in ("minor", "designators"))
+    return 2 <= len(words) <= 4 and len(spelt) <= 3 and not listed and not _has_digit(text)
 
 
 def _counts_rows(hints: list[str], sample: list[str]) -> bool:
@@ -208,9 +173,12 @@ def _date_kind(hints: list[str], sample: list[str]) -> KindName:
     stamps = sum(":" in text for text in sample) > len(sample) / 2
     if "loaded" in hints or (stamps and len(sample) > 2 and sample == sorted(sample)):
         return "ignore"  # when the row was written, which is nothing about the entity
-    years = sorted(int(year[0]) for text in sample if (year := re.search(r"\d{4}", text)))
-    spread = years[len(years) * 9 // 10] - years[len(years) // 10] if years else 0
-    return "birth-date" if not hints and spread >= 25 else "date"
+    return "birth-date" if not hints and spans_generations(sample) else "date"
+
+
+def spans_generations(dates: list[str]) -> bool:
+    years = sorted(int(year[0]) for text in dates if (year := re.search(r"\d{4}", text)))
+    return bool(years) and years[len(years) * 9 // 10] - years[len(years) // 10] >= 25
 
 
 def shows_day_first(values: Sequence[Value]) -> bool | None:

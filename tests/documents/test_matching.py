@@ -4,6 +4,7 @@ import random
 
 import pytest
 from document_helpers import Newsroom
+from file_helpers import made_up_word
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -136,3 +137,17 @@ def test_any_text_becomes_one_record_for_each_span(parts):
     with Newsroom() as room:
         room.send(a="".join(f"{between}[{name}]" for between, name in parts))
         assert [written for _, written, _ in room.mentions()] == [name for _, name in parts]
+
+
+def test_someone_famous_with_a_common_name_is_one_entity(room):
+    chance = random.Random(0)
+    words = [made_up_word(chance).lower() for _ in range(5000)]
+    topic, others = words[:30], words[30:]
+
+    def about(name, own):
+        return marked("{} " + " ".join(chance.sample(own, 8) + chance.sample(others, 12)), name)
+
+    famous = {f"f{k}": about("Carolyn Jackson", topic) for k in range(800)}
+    names = (f"{made_up_word(chance)} {made_up_word(chance)}" for _ in range(2500))
+    room.send(**famous, **{f"o{k}": about(name, others) for k, name in enumerate(names)})
+    assert len(room.groups("Carolyn Jackson")) == 1

@@ -81,6 +81,7 @@ def test_relatives_in_one_household_stay_apart(relative, crowd):
         ("William Quillfeather", "Quillfeather, William"),
         ("William Quillfeather", "Quillfeather William"),
         ("Ivan Petrov", "Иван Петров"),
+        ("Alexander Petrov", "Aleksandr Petrov"),
         ("José Müller", "JOSE MULLER"),
     ],
 )
@@ -206,3 +207,10 @@ def test_a_person_who_moves_house_stays_one(kept):
     )
     with resolver_with([name | home for home in homes]) as resolver:
         assert together(resolver, 0, 1)
+
+
+def test_a_code_that_a_spreadsheet_rounded_is_no_agreement():
+    rows = [{"phone": "4.47701E+11", "account_id": "1,23457E+15", "city": "Leeds"}] * 2
+    with resolver_with(rows) as resolver:
+        fields = {term["name"] for term in resolver.explain("default/0", "default/1")["evidence"]}
+        assert "address" in fields and not fields & {"phone", "account_id"}
