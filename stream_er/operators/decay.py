@@ -47,6 +47,10 @@ class Decay:
         """By attribute: those given in the settings, and for the others those learned."""
         return self._table.curves | self._settings.curves if self._settings.enabled else {}
 
+    def is_known(self, attribute: str) -> bool:
+        """Whether it is known how often the attribute changes."""
+        return bool(self.curves.get(attribute, Curves()).disagreement)
+
     def replace(self, table: Table) -> None:
         self._table, self._changed = table, True
 

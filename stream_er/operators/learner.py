@@ -90,7 +90,9 @@ class Learner:
             np.array([PRIORS[attribute.kind].channel for attribute in attributes], np.uint8),
             np.array(FIRMNESS, np.float32),
             *self.decay.tables([attribute.name for attribute in attributes]),
-            rival_bounds(),
+            rival_bounds(
+                {PRIORS[a.kind].channel for a in attributes if self.decay.is_known(a.name)}
+            ),
             (priors - self.caution).astype(np.float32),
             np.array([*tolls, 0.0], np.float32),
             *judged,

@@ -1,5 +1,6 @@
 """What is known of each kind of attribute before any record is seen."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
@@ -50,17 +51,21 @@ _EXPECTED: tuple[dict[int, float], ...] = (
     _HOUSEHOLD | {s.BIRTH: 0.0},
     _HOUSEHOLD | {s.GIVEN_NAME: 0.0},
 )
+_OWN_LINE_NATS = 1.5  # the most that another phone or mailbox says for a relative
 RIVAL_NAMES = ("strangers", "housemates", "twins", "parent and child")
 RELATIVES_NATS = np.array([0.7, 3.5, 3.0])  # how much rarer each is than a duplicate
 
 
-def rival_bounds() -> np.ndarray:
+def rival_bounds(lasting: Collection[int]) -> np.ndarray:
+    """`lasting` are the channels of which it is known how seldom they change."""
     bounds = np.full((len(_EXPECTED), 2, s.CHANNELS), np.inf, np.float32)
     bounds[:, 0] = -np.inf
     for rival, expected in enumerate(_EXPECTED):
         for channel, most in expected.items():
             # Relatives move house too, so a difference says nothing either.
             bounds[rival, :, channel] = -np.inf if channel == s.OTHER else 0.0, most
+    # Relatives have a phone and a mailbox each, where one person seldom has two at a time.
+    bounds[1:, 0, [one for one in (s.TELEPHONE, s.MAILBOX) if one in lasting]] = -_OWN_LINE_NATS
     # Strangers who share a name are met at the same time, so only a long gap tells them apart.
     bounds[0, 1, s.TIME] = 0.0
     return bounds

@@ -132,9 +132,9 @@ def score_pair(corpus: Corpus, model: Model, a: int, b: int, work: Comparison, p
             # Colleagues. The scale stays, so that learning sees how often strangers share this.
             nats *= model.circumstance
         work.evidence[attribute], work.scales[attribute] = nats, scale
-        difference = 0.0 if passing else min(nats, 0.0)
-        # One change explains every pair on its two sides, so it is no conflict.
-        against, firm = against + difference, model.firmness[channel] * difference * (scale > 0)
+        # One change explains every pair on its two sides, so it counts only once, in the link.
+        difference = 0.0 if passing or scale == 0 else min(nats, 0.0)
+        against, firm = against + difference, model.firmness[channel] * difference
         conflict, nats = conflict + firm, nats - firm
         pair[channel] = nats + (pair[channel] if pair[channel] > UNKNOWN else 0.0)
         telling += channel != OTHER and nats > 1
