@@ -18,6 +18,8 @@ from stream_er.sampler.clusters import (
     CLUSTERS_USED,
     ENTITIES,
     JUDGED,
+    LOG_LENGTH,
+    LOGGED,
     PINNED,
     STORED_FLAGS,
     restore,
@@ -68,6 +70,8 @@ class Engine:
         np.maximum.at(used["version"], slots, stored["version"])
         state.counters[[CLUSTERS_USED, ENTITIES]] = len(ids)
         restore(state, numbers)
+        nodes["flags"] &= ~LOGGED  # the disk has all this, so the next batch need not write it
+        state.counters[LOG_LENGTH] = 0
         self.slots = SlotFinder(ids)
         self.pin(np.array([*self.judgements.verdicts], np.int32), JUDGED)
 

@@ -12,13 +12,13 @@ from numba.core.typed_passes import NopythonRewrites
 
 
 def _unsigned(index: Any) -> Any:
-    if isinstance(index, types.BaseTuple):
-        return types.BaseTuple.from_types([_unsigned(one) for one in index])
+    if isinstance(index, types.Tuple | types.UniTuple):
+        return types.BaseTuple.from_types([_unsigned(one) for one in index.types])
     return types.uintp if isinstance(index, types.Integer) else index
 
 
 @register_pass(mutates_CFG=False, analysis_only=False)
-class _UnsignIndices(FunctionPass):  # type: ignore[misc]
+class _UnsignIndices(FunctionPass):
     _name = "stream_er_unsign_indices"
 
     def __init__(self) -> None:

@@ -20,6 +20,7 @@ from stream_er.match.layout import (
 
 GROUP = 8  # records whose candidates are found together, so that their cache misses overlap
 _BALLOT_SLOTS = 2048
+_READ_AHEAD = 8  # postings of each list
 _IN_CACHE_ENTITIES = 50_000
 _PER_ENTITY = 2
 _OWN_SHARE = 0.5  # a record of its own entity raises the bar for the others only so far
@@ -125,7 +126,7 @@ def _read_ahead(index: Index, nodes: Array, rows: int, effort: Effort, ballot: B
     for row in range(rows):
         for k in range(min(ballot.counts[row], MAX_KEYS // GROUP)):
             ahead[lists], lists = ballot.cursors[row, k], lists + 1
-    for _ in range(effort.per_key):
+    for _ in range(min(effort.per_key, _READ_AHEAD)):
         going = 0
         for k in range(lists):
             posting = index.postings[ahead[k]]

@@ -13,7 +13,7 @@ they are relatives or neighbours, for whom agreement in some channels is to be e
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -102,7 +102,7 @@ def odds_against(model: Model, evidence: Array, rival: int) -> float:
 
 @inner
 def log_odds(model: Model, evidence: Array) -> float:
-    least = np.float32(math.inf)
+    least: Any = np.float32(math.inf)
     for rival in range(len(model.priors)):
         nats = odds_against(model, evidence, rival)
         least = nats if nats < least else least

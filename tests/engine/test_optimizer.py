@@ -7,6 +7,7 @@ from click.testing import CliRunner
 from engine_helpers import groups, resolver_with, together
 from file_helpers import made_up_people, true_groups
 
+from stream_er import Resolver
 from stream_er.cli.main import main
 from stream_er.sampler.compression import NODES_KEPT
 from stream_er.sampler.scorer import COMPRESS, EARLY_STOP, FULL
@@ -124,3 +125,10 @@ def test_calibration_prints_settings():
     costs = tomllib.loads(CliRunner().invoke(main, ["calibrate"]).stdout)
     with resolver_with(**costs) as resolver:
         assert resolver.settings.optimizer.draw_cost == costs["optimizer"]["draw_cost"] > 0
+
+
+def test_reopening_a_compressed_entity_does_not_write_it_again(tmp_path):
+    resolver_with(sightings(300), tmp_path).close()
+    with Resolver(tmp_path) as resolver:
+        changes = resolver.add(made_up_people(1)[0])
+        assert len(changes.outcome.stored) == 1
