@@ -112,10 +112,9 @@ def decay(people: str) -> None:
 def speed(table: str) -> None:
     pattern = r"\| (.+?), [\d,]+ people \| ([\d.]+) s .*?, ([\d,]+) MB"
     for name, seconds, megabytes in re.findall(pattern, Path(table).read_text(encoding="utf-8")):
-        plt.scatter(float(seconds), float(megabytes.replace(",", "")), s=120, label=name)
-    plt.xlim(left=0)
-    plt.ylim(bottom=0)
-    save("speed", "seconds, whole process", "peak memory, MB")
+        bar = plt.barh(name, float(seconds), label=f"{name}: {megabytes} MB at its peak")
+        plt.bar_label(bar, [f"{float(seconds):.0f} s"], label_type="center", color="white")
+    save("speed", "seconds, whole process", "")
 
 
 if __name__ == "__main__":

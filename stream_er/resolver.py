@@ -51,6 +51,7 @@ class Resolver:
         self.settings = settings or Settings()
         self._shard, self._worker = shard, worker
         self._seconds: Counter[str] = Counter()
+        self.watched: Sequence[Key] = ()  # records whose entities get each batch's effort first
         self._retention = Retention(self.settings.retention)
         self._load()
 
@@ -85,6 +86,8 @@ class Resolver:
             with self._timed("learn"):  # 4. The operators learn, and old decisions are revisited.
                 if len(judgements) > len(refused):
                     reviser.note_judgements()
+                if self.watched:
+                    reviser.attend(np.array([*map(engine.records.find, self.watched)]), edited)
                 if revising:
                     reviser.revise(4 * len(edited))
                 else:

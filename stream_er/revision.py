@@ -28,7 +28,7 @@ _LEAST_REVISITS = 500  # that any batch may spend
 _COLD_ROUNDS = 3
 _STILL_MOVING = 0.003  # the share of records that must move for another round to be worth it
 _MATCHES_FOR_SCHEMA = 100
-_FOCUSED_MEMBERS = 1000
+_FOCUSED_MEMBERS, _ATTENDED_MEMBERS = 1000, 64  # when asked, and in each batch
 
 
 class Progress(msgspec.Struct):
@@ -200,10 +200,16 @@ class Reviser:
         self._progress.changes += 1
         self.backlog = union(self.backlog, self._worth_revisiting(self.backlog[:0]))
 
-    def focus(self, numbers: Array) -> None:
+    def attend(self, watched: Array, edited: Array) -> None:
+        """Focus on those of the watched records whose entities have new evidence."""
+        slots, watched = self._engine.sampler.state.nodes["cluster"], watched[watched >= 0]
+        if len(touched := watched[np.isin(slots[watched], slots[edited])]):
+            self.focus(touched.astype(np.int32), _ATTENDED_MEMBERS)
+
+    def focus(self, numbers: Array, most_members: int = _FOCUSED_MEMBERS) -> None:
         """Revisit these records' entities ahead of the backlog, with more proposals."""
         engine, state = self._engine, self._engine.sampler.state
-        fellows = members(state, union(state.nodes["cluster"][numbers]), _FOCUSED_MEMBERS)
+        fellows = members(state, union(state.nodes["cluster"][numbers]), most_members)
         numbers = union(numbers, fellows)
         self.backlog = without(self.backlog, numbers)
         engine.sampler.unsettle()

@@ -48,18 +48,13 @@ class DocumentRun:
         with closing(ReadAhead(self.feed.batches())) as batches:
             for batch in batches:
                 yield self._library.blocks(batch)
-                self._focus()
-
-    def _focus(self) -> None:
-        if self._watcher:
-            self._resolver.focus(self._watcher.keys)
 
     def finish(self) -> None:
         """Write the citations, once the entities have settled."""
         import orjson
 
         if self._watcher:
-            self._focus()
+            self._resolver.focus(self._watcher.keys)
             with self._target.open() as out:
                 for citation in self._watcher.citations():
                     out.write(orjson.dumps(citation, option=orjson.OPT_APPEND_NEWLINE))

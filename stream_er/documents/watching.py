@@ -43,6 +43,7 @@ class Watcher:
                 self._rows.append(mention_rows(document, cased=False))
                 self._keys[target.id].append(key)
                 self._bearers[frozenset(parse_name(name).words)].append((target.id, key))
+        resolver.watched = [key for keys in self._keys.values() for key in keys]
         self._records: object = None
         self._citing: dict[str, Array] = {}  # each target's mentions, as of the last messages
         self._documents: dict[Cited, set[int]] = defaultdict(set)
@@ -50,7 +51,7 @@ class Watcher:
     @property
     def keys(self) -> list[str]:
         """The records of the targets, for `Resolver.focus`."""
-        return [str(key) for keys in self._keys.values() for key in keys]
+        return [*map(str, self._resolver.watched)]
 
     def blocks(self) -> list[Rows]:
         """The changes that make the state's targets these. Stage them first, with `judgements`."""

@@ -44,6 +44,7 @@ class Pass(NamedTuple):
     seed: int
     steps: int  # proposals for each node; 0 takes the best entity for a record and moves no other
     disturb: bool  # whether records that were moved aside are queued to be placed again
+    eager: bool = False  # early binding
     spare_clusters: int = 1 << 31
 
 
@@ -141,11 +142,16 @@ def _take_best(state: Clustering, focus: int, view: Row) -> None:
 
 
 @inner
-def _conclude(corpus: Corpus, state: Clustering, focus: int, view: Row, work: Array) -> None:
-    """A record that fits two entities equally joins neither."""
+def _conclude(
+    corpus: Corpus, state: Clustering, focus: int, view: Row, eager: bool, work: Array
+) -> None:
+    """A record that fits two entities equally joins neither.
+
+    An eager pass never tries whether those two are one, so it takes either.
+    """
     node, confidence = state.nodes[focus], math.exp(view.own - view.log_total)
     tied = view.best > 0 and abs(view.own - view.best) < TIE_NATS
-    tied &= node.weight == 1 and not view.judged
+    tied &= node.weight == 1 and not view.judged and not eager
     if tied and view.mate >= 0:
         unfold(state, focus)
         move(state, focus, new_cluster(state))
@@ -215,6 +221,6 @@ def place(
             look(corpus, model, state, policy, scorer, focus, surveyed, row)
         else:
             _take_best(state, focus, view)
-        _conclude(corpus, state, focus, view, scorer.work)
+        _conclude(corpus, state, focus, view, schedule.eager, scorer.work)
         scorer.work[PLACED] += 1
     return len(rows)

@@ -185,14 +185,12 @@ class Sampler:
         nodes, settings = self.state.nodes, self._settings
         rounds, samples = _BINDINGS[settings.decay.binding]
         if not samples:
-            numbers, new = (
-                numbers[np.argsort(held.corpus.records["time"][numbers], kind="stable")],
-                False,
-            )
+            in_time = numbers[np.argsort(held.corpus.records["time"][numbers], kind="stable")]
+            numbers, new = in_time, new and np.array_equal(in_time, numbers)
         self._begin_epoch(held, model)
         for rounds_left in reversed(range(rounds)):
             seed = settings.seed & 0xFFFFFFFF
-            schedule = Pass(self._epoch, seed, steps * samples, rounds_left > 0)
+            schedule = Pass(self._epoch, seed, steps * samples, rounds_left > 0, not samples)
             for start in range(0, len(numbers), _CHUNK):
                 chunk = numbers[start : start + _CHUNK]
                 if settings.optimizer.plan == "baseline":
@@ -200,7 +198,7 @@ class Sampler:
                     continue
                 out = self._outlooks(held, model, chunk, new)
                 if not samples:
-                    _prefer_earlier(out, chunk, held.corpus.records["time"])
+                    _prefer_earlier(out, chunk, held.corpus.records["time"], self.sizes(chunk) == 1)
                 for row in np.flatnonzero(nodes["flags"][chunk] & JUDGED).tolist():
                     found = [*partners(int(chunk[row])), *out.records[row].tolist()]
                     out.records[row], out.outlooks["known"][row] = found[:SHORTLIST], False
@@ -222,7 +220,7 @@ class Sampler:
     ) -> None:
         state, policy, rows = self.state, self.optimizer.policy, np.arange(len(chunk))
         state.counters[TICK] += 1
-        if len(chunk) >= _TWO_LANES_FROM and self._settings.decay.binding != "early":
+        if len(chunk) >= _TWO_LANES_FROM:
             rows = self._apply_in_lanes(held, model, chunk, out, schedule)
         space = self._spaces[0]._replace(recent=self._sampled)
         place(
@@ -264,11 +262,11 @@ class Sampler:
             self._apply(held, model, chunk, out, schedule._replace(steps=0))
 
 
-def _prefer_earlier(out: Survey, numbers: Array, times: Array) -> None:
-    """Early binding joins what exists: a record that has an earlier match sees no later one."""
+def _prefer_earlier(out: Survey, numbers: Array, times: Array, alone: Array) -> None:
+    """Early binding joins what exists: a lone record with an earlier match sees no later one."""
     when, own = (np.nan_to_num(times[some], nan=np.inf) for some in (out.records, numbers[:, None]))
     later = (when > own) | ((when == own) & (out.records > numbers[:, None])) | (out.records < 0)
-    later &= (~later & (out.odds > 0)).any(axis=1, keepdims=True)
+    later &= (~later & (out.odds > 0)).any(axis=1, keepdims=True) & alone[:, None]
     order = np.argsort(later, axis=1, kind="stable")
     out.records[:] = np.take_along_axis(np.where(later, -1, out.records), order, axis=1)
     out.odds[:], out.outlooks["known"] = np.take_along_axis(out.odds, order, axis=1), False

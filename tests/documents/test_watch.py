@@ -175,3 +175,20 @@ def test_a_bad_list_is_refused_with_the_reason(text, message):
     with pytest.raises(InputError) as raised:
         parse_watch_list(text)
     assert message in str(raised.value)
+
+
+def test_a_watched_entity_gets_more_effort_when_it_gains_a_mention():
+    def placed(watching):
+        with Newsroom() as room:
+            watch(room)
+            room.watched = room.watched if watching else ()
+            room.send(**{f"d{k}": f"[Visitor {k}] came by." for k in range(40)})
+            room.send(a="[Imogen Tarrow] grinds telescope mirrors.")
+            news = (
+                room.blocks(b="[Imogen Tarrow] sold telescope mirrors."),
+                room.blocks(c="[Edith Vale] sang."),
+            )
+            return [room.apply(blocks).work["placed"] for blocks in news]
+
+    (near, far), (usual_near, usual_far) = placed(True), placed(False)
+    assert near > usual_near and far == usual_far
