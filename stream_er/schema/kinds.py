@@ -55,8 +55,7 @@ def infer_kind(field: str, values: Sequence[Value]) -> KindName:
     if share(_LINK.fullmatch) > 0.8:
         return "set"
     kind = _named_kind(hints, share(_has_digit) if sample else None)
-    # No list of given names covers every language, but hardly anything else has their shape.
-    if kind and (kind != "person" or share(is_person) > 0.3 or share(is_shaped_as_name) > 0.85):
+    if kind and (kind != "person" or share(_has_a_known_name) > 0.3):
         return kind
     if sum(not isinstance(value, str) for value in values) > 0.2 * len(values):
         return "set"
@@ -149,6 +148,11 @@ def is_person(text: str) -> bool:
     if "," in text:
         return len(words) <= 3 and not given_names().isdisjoint(words[1:])
     return words[0] in given_names() or (not text.isascii() and len(words) == 1)
+
+
+def _has_a_known_name(text: str) -> bool:
+    family = is_shaped_as_name(text) and text.split()[-1].lower() in word_set("family-names")
+    return family or is_person(text)
 
 
 def is_shaped_as_name(text: str) -> bool:

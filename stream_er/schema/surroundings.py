@@ -3,6 +3,7 @@
 No word list covers every language, but a table of people has a shape that most share.
 """
 
+import re
 from collections.abc import Callable, Sequence
 from itertools import takewhile
 
@@ -16,6 +17,7 @@ from stream_er.schema.kinds import is_person, is_shaped_as_name, spans_generatio
 _PERSONAL = {"birth-date", "gender"}
 _CONTACT = {"address", "postcode", "phone", "email"}
 _NAMES = {"person", "given", "family"}
+_ONE_WORD = re.compile(r"[^\W\d_]+([-'][^\W\d_]+)*")
 _IN_EMAIL_SHARE = 0.25
 _LEAST_VALUES = 5  # a handful of values has any shape by chance
 
@@ -39,10 +41,11 @@ class _Table:
     def has_known_names(self, field: str) -> bool:
         return self.share(field, is_person) > 0.35
 
+    def is_shaped(self, field: str) -> bool:
+        return self.share(field, is_shaped_as_name) > 0.85
+
     def is_one_word(self, field: str) -> bool:
-        return (
-            self.share(field, lambda text: text.replace("-", "").replace("'", "").isalpha()) > 0.7
-        )
+        return self.share(field, _ONE_WORD.fullmatch) > 0.7
 
     def is_in_emails(self, field: str) -> bool:
         """Whether a word of the value often stands in the same record's e-mail address."""
@@ -79,36 +82,46 @@ def settle_kinds(kinds: dict[str, KindName], rows: Sequence[Fields]) -> dict[str
 
 
 def _find_address_parts(table: _Table) -> None:
-    """A town, a region and a postcode follow their street."""
+    """A town, a region and a postcode follow their street.
+
+    Where the street's header was understood, a header beside it that was not is hardly a town's.
+    """
     for street in table.having({"address"}):
-        field, room = table.beside(street, 1), 3
-        while field and room:
-            if table.is_open(field, ("identifier", "number")) and not table.having({"postcode"}):
-                if table.share(field, lambda text: text.isdigit() and 4 <= len(text) <= 6) < 0.8:
-                    break
+        before, expected = street, not any(hints_of(street))
+        for field in table.fields[table.fields.index(street) + 1 :][:3]:
+            after_town = table.kinds[before] == "locality"
+            if (expected or after_town) and _is_postcode(table, field):
                 table.kinds[field] = "postcode"
-            elif table.is_open(field) and _is_locality(table, street, field):
+            elif _is_locality(table, field, expected and not after_town):
                 table.kinds[field] = "locality"
             elif table.kinds[field] not in ("locality", "postcode"):
                 break
-            field, room = table.beside(field, 1), room - 1
+            before = field
 
 
-def _is_locality(table: _Table, street: str, field: str) -> bool:
-    if table.share(field, lambda text: len(text.split()) <= 3) < 0.8:
+def _is_postcode(table: _Table, field: str) -> bool:
+    if table.having({"postcode"}) or not table.is_open(field, ("identifier", "number")):
+        return False
+    return table.share(field, lambda text: text.isdigit() and 4 <= len(text) <= 6) > 0.8
+
+
+def _is_locality(table: _Table, field: str, expected: bool) -> bool:
+    if not table.is_open(field) or table.share(field, lambda text: len(text.split()) <= 3) < 0.8:
         return False
     if table.has_known_names(field) or table.is_in_emails(field):
         return False
-    following = {table.kinds.get(table.beside(field, step) or "") for step in (1, 2)}
-    near = table.beside(street, 1), table.beside(street, 2)
-    is_first = field in near and not table.having({"locality"})
-    return is_first or bool(following & {"postcode", "identifier"})
+    following = filter(None, (table.beside(field, step) for step in (1, 2)))
+    return expected or any(
+        table.kinds[one] == "postcode" or _is_postcode(table, one) for one in following
+    )
 
 
 def _find_name(table: _Table) -> None:
     personal = table.having(_PERSONAL)
     for field in table.having({"text", "category"}):
-        if personal and is_called_name(field):
+        if is_called_name(field) and (
+            personal or (table.is_shaped(field) and table.is_in_emails(field))
+        ):
             table.kinds[field] = "person"
             return
     if not (personal or table.having(_CONTACT)) or table.having({"organisation"}):
@@ -124,7 +137,7 @@ def _find_name(table: _Table) -> None:
         if table.is_one_word(field) and (named or _begins_two_words(table, field)):
             table.kinds[field] = "given"
             return
-        if table.share(field, is_shaped_as_name) > 0.85 and (named or personal):
+        if table.is_shaped(field) and (named or personal):
             table.kinds[field] = "person"
             return
 
@@ -153,12 +166,11 @@ def _find_other_part(table: _Table, part: str) -> None:
 
 
 def _find_birth(table: _Table) -> None:
+    """Only where no header was understood: otherwise that of a birth date would have been."""
+    if any(hint for name in table.having(_NAMES) for hint in hints_of(name)):
+        return
     for field in table.having({"date"})[:1]:
-        if (
-            table.is_open(field, ("date",))
-            and spans_generations(table.values[field])
-            and table.having(_CONTACT)
-        ):
+        if table.is_open(field, ("date",)) and spans_generations(table.values[field]):
             table.kinds[field] = "birth-date"
 
 

@@ -56,3 +56,15 @@ def test_businesses_with_an_address_are_not_people():
     trades = ["Dental Clinic", "Motors", "and Sons Ltd", "Hotel"]
     rows = [(f"{row[1]} {trades[k % 4]}", row[3], row[5]) for k, row in enumerate(people(False))]
     assert kinds_of("name,street,zip", rows)[0] == kinds_of("outlet,street,zip", rows)[0] == "text"
+
+
+def test_short_names_of_products_are_not_people():
+    rows = [
+        (f"{row[1]} {['Table', 'Desk Lamp'][k % 2]}", "9.50") for k, row in enumerate(people(False))
+    ]
+    assert kinds_of("name,price", rows)[0] == "text"
+
+
+def test_headers_that_were_understood_leave_their_neighbours_alone():
+    rows = [(f"{row[0]} {row[1]}", row[2], row[3], row[4]) for row in people(known_names=True)]
+    assert kinds_of("name,joined,street,hobby", rows) == ["person", "date", "address", "text"]
