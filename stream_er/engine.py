@@ -101,16 +101,17 @@ class Engine:
     def recount(self, unplaced: Array | None = None) -> Array:
         """Count and weigh every token again. Returns the records whose weights fell much."""
         corpus, index = self.held.corpus, self.held.index
-        numbers, groups = (
-            self.records.numbers(),
-            self.sampler.state.nodes["cluster"].astype(np.int64),
-        )
+        numbers = self.records.numbers()
+        groups = self.sampler.state.nodes["cluster"][numbers].astype(np.int64)
         if unplaced is not None:
-            groups[unplaced] = -corpus.records["name"][unplaced].astype(np.int64)
-        order = np.sort(groups[numbers] << 31 | numbers)
-        tally = frequencies.recount(
-            corpus, index, (order & (1 << 31) - 1).astype(np.int32), order >> 31, self.threads
-        )
+            names = corpus.records["name"][unplaced].astype(np.int64)
+            groups[numbers.searchsorted(unplaced)] = -names
+        groups <<= 31  # in place, since these are as long as the state
+        groups |= numbers
+        groups.sort()
+        order = groups.astype(np.int32) & (1 << 31) - 1
+        groups >>= 31
+        tally = frequencies.recount(corpus, index, order, groups, self.threads)
         self.rarity = rarity.rarity(corpus.comparators, self.sampler.entities, tally)
         rarity.weigh_trigrams(corpus, numbers)
         self.update_model()

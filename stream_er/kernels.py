@@ -28,7 +28,6 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Kernels widen small integers, or numba would compile a step once for each width.
 wide = cast(Callable[[Any], int], np.int64)
 
-_FREE_ROOM_BYTES = 1 << 30
 _PACKAGE = Path(__file__).parent
 _IMPORT = re.compile(r"^from (stream_er[\w.]*) import", re.MULTILINE)
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "pipeline_class": UnsignedIndices}
@@ -96,24 +95,6 @@ def _digest(module: str) -> str:
     source = path.read_text(encoding="utf-8") if path.is_file() else ""
     imported = "".join(_digest(name) for name in _IMPORT.findall(source))
     return hashlib.sha256((source + imported).encode()).hexdigest()[:16]
-
-
-def grown(array: Array, size: int) -> Array:
-    """The array itself if it has room for `size` items, else a longer copy padded with zeros."""
-    if size <= len(array):
-        return array
-    # Untouched zero pages cost no memory, so room is free until it is used.
-    room = min(4 * size, size + max(size // 2, _FREE_ROOM_BYTES // array.itemsize))
-    longer = np.zeros(room, array.dtype)
-    longer.view(np.uint8)[: array.nbytes] = array.view(np.uint8)
-    return longer
-
-
-def appended(array: Array, used: int, more: Array) -> Array:
-    """The array, or a longer copy, with `more` after its first `used` items."""
-    array = grown(array, used + len(more))
-    array[used : used + len(more)].view(np.uint8)[:] = more.view(np.uint8)
-    return array
 
 
 @inner

@@ -21,11 +21,10 @@ from stream_er.schema.align import Match
 
 REVISION_KEY = b"revision"
 SMALL_STATE = 60_000  # records; up to this, a revision revisits them all
-_TINY_STATE = 20_000
+_TINY_STATE = 20_000  # up to this, one more round of that costs little
 SAMPLE_ROWS = 300
 _DOUBTFUL = 0.9
 _LEAST_REVISITS = 500  # that any batch may spend
-_COLD_ROUNDS = 3
 _STILL_MOVING = 0.003  # the share of records that must move for another round to be worth it
 _MATCHES_FOR_SCHEMA = 100
 _FOCUSED_MEMBERS, _ATTENDED_MEMBERS = 1000, 64  # when asked, and in each batch
@@ -115,13 +114,11 @@ class Reviser:
         elif self._rests_on_names(1.2 if budget >= engine.records.count else 1.5):
             cold, budget = True, engine.records.count
             self._guess_again()
-        for round_number in range(_COLD_ROUNDS if cold else 1):
-            if (
-                round_number == 0
-                and len(engine.catalog.sources) > 1
-                and progress.size < SMALL_STATE
-            ):
-                self.follow_schema(self.backlog[:0], with_matches=True)
+        if len(engine.catalog.sources) > 1 and progress.size < SMALL_STATE:
+            self.follow_schema(self.backlog[:0], with_matches=True)
+        # A larger batch teaches more in each round, and a third would cost more than it finds.
+        rounds = 1 if not cold else 3 if engine.records.count < _TINY_STATE else 2
+        for round_number in range(rounds):
             fell = engine.recount()
             self._learn()
             entities = engine.sampler.entities
@@ -151,7 +148,8 @@ class Reviser:
         engine, numbers = self._engine, self._engine.records.numbers()
         self._progress.guessed, self._progress.namesakes = len(numbers), 0.0
         engine.sampler.part(numbers)
-        engine.learner.unlearn()
+        if engine.settings.ftrl.learn:
+            engine.learner.unlearn()
         engine.recount(unplaced=numbers)
         engine.place(numbers, new=True, steps=0)
 

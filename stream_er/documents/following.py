@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from stream_er.kernels import Array, grown
+from stream_er.growing import grown
+from stream_er.kernels import Array
 
 if TYPE_CHECKING:
     from stream_er.engine import Engine

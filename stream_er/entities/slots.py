@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from stream_er.kernels import Array, grown
+from stream_er.growing import grown
+from stream_er.kernels import Array
 
 
 class SlotFinder:

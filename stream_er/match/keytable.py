@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from stream_er.growing import drained, zeros
 from stream_er.kernels import Array, inner, kernel, wide
 
 ENTRY = np.dtype([("key", "u4"), ("head", "i4"), ("count", "i4")])
-MAX_LOAD = 0.7
+MAX_LOAD = 0.75
 
 
 @inner
@@ -34,13 +35,14 @@ def _copy_entries(entries: Array, table: Array) -> None:
 
 
 def table_of(entries: Array, size: int) -> Array:
-    table = np.zeros(size, ENTRY)
-    _copy_entries(entries, table)
+    table = zeros(size, ENTRY)
+    for piece in drained(entries):
+        _copy_entries(entries[piece], table)
     return table
 
 
 def with_room(table: Array, keys: int, expected: int = 0) -> Array:
-    """The table itself if it can hold so many keys, else a copy with room for more to come."""
+    """The table itself if it can hold so many keys, else one in its place with room for more."""
     if keys <= MAX_LOAD * len(table):
         return table
-    return table_of(table, int(max(1.7 * keys, keys + expected) / MAX_LOAD))
+    return table_of(table, int(max(1.55 * keys, keys + expected) / MAX_LOAD))

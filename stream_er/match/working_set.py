@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from stream_er.kernels import Array, appended, grown
+from stream_er.growing import appended, grown
+from stream_er.kernels import Array
 from stream_er.match.encode import encode, folded
 from stream_er.match.index import KEYS_USED, MAX_KEYS, POSTING, POSTINGS_USED, Index, insert
 from stream_er.match.keytable import ENTRY, with_room

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_er.kernels import Array, appended, grown, inner, kernel, mix, wide
+from stream_er.growing import grown, resized
+from stream_er.kernels import Array, inner, kernel, mix, wide
 
 NODE = np.dtype(
     [
@@ -227,10 +228,10 @@ def with_capacity(state: Clustering, records: int) -> Clustering:
     if records + 2 <= len(state.nodes):
         return state
     size = max(records + 64, records * 5 // 4)
-    nodes = np.zeros(size, NODE)
-    nodes["cluster"] = nodes["published"] = -1
+    nodes, unused = resized(state.nodes, size), slice(len(state.nodes), None)
+    nodes["cluster"][unused] = nodes["published"][unused] = -1
     clusters, log = grown(state.clusters, size + SPARE_CLUSTERS), grown(state.log, size)
-    return Clustering(appended(nodes, 0, state.nodes), clusters, log, state.counters)
+    return Clustering(nodes, clusters, log, state.counters)
 
 
 @kernel

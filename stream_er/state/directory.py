@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_er.kernels import Array, grown, inner, kernel, mix
+from stream_er.growing import grown
+from stream_er.kernels import Array, inner, kernel, mix
 from stream_er.match.keytable import ENTRY, home, with_room
 from stream_er.match.lexicon import hash_bytes
 from stream_er.records import ROW

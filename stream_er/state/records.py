@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_er.kernels import Array, grown
+from stream_er.growing import grown
+from stream_er.kernels import Array
 from stream_er.records import CELL, ROW, Fields, Key, Rows, unpack
 from stream_er.schema.catalog import Catalog
 from stream_er.state.directory import Directory
