@@ -1,5 +1,6 @@
 """One Kafka cluster: makes its clients, and answers questions about its topics."""
 
+import gc
 import logging
 import os
 import re
@@ -144,6 +145,8 @@ class Cluster:
             if error.args[0].code() == KafkaError._TIMED_OUT:
                 # After a broker's restart, a client can go on asking a broker that is gone.
                 self._of_thread.admin = None
+                # Errors hold such clients in cycles, and a process can have only some 1,000.
+                gc.collect()
             raise
         finally:
             admin.poll(0)  # delivers the client's errors and log lines

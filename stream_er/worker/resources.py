@@ -36,6 +36,8 @@ def memory_limit_bytes(options: WorkerOptions) -> int:
 
 def calm_the_collector() -> None:
     """A batch makes many objects and next to no cycles, and numba's objects live for ever."""
+    gc.unfreeze()
+    gc.collect()  # or a Kafka client that is already garbage would be kept, with its threads
     gc.freeze()
     gc.set_threshold(200_000)
 
