@@ -20,8 +20,8 @@ from rig.processes import Broker, WorkerProcess, until
 from rig.stream import Stream
 
 from stream_er.config import Settings
-from stream_er.evaluation import evaluate, read_clustering
 from stream_er.ingest.files import InputFile, source_of
+from stream_er.inspection.evaluation import evaluate, read_clustering
 from stream_er.records import Key
 from stream_er.worker.reading import read
 from stream_er.worker.sending import Message, file_messages, send

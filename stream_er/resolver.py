@@ -10,21 +10,21 @@ from typing import Any, Self
 import numpy as np
 import orjson
 
-from stream_er import publishing
 from stream_er.config import Settings
-from stream_er.engine import Engine
+from stream_er.engine import publishing
+from stream_er.engine.feedback import take_judgements
+from stream_er.engine.parts import Engine
+from stream_er.engine.publishing import AssignmentBlock, Changes, Entity, Message
+from stream_er.engine.retention import Retention
+from stream_er.engine.revision import Reviser
 from stream_er.errors import InputError, NotFoundError, StateError
-from stream_er.feedback import take_judgements
 from stream_er.ingest.names import check_source
 from stream_er.ingest.objects import read_object
 from stream_er.inspection import explain, lookup, overview, questions, search
 from stream_er.inspection.similarity import decayed_similarity
-from stream_er.kernels import Array
-from stream_er.number_sets import union
-from stream_er.publishing import AssignmentBlock, Changes, Entity, Message
 from stream_er.records import Fields, Judgement, Key, Rows
-from stream_er.retention import Retention
-from stream_er.revision import Reviser
+from stream_er.runtime.kernels import Array
+from stream_er.runtime.number_sets import union
 from stream_er.sampler.schedule import STEPS
 from stream_er.state.records import Written
 from stream_er.state.store import Store

@@ -8,18 +8,18 @@ import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from stream_er import arrays
 from stream_er.config import Settings
-from stream_er.config_file import settings_from
 from stream_er.errors import InputError
 from stream_er.ingest.batching import ReadAhead, batches
 from stream_er.ingest.chunk import RECORDS_PER_CHUNK
 from stream_er.ingest.columns import chunk_of
+from stream_er.ingest.config_file import settings_from
 from stream_er.ingest.names import check_source, find_field
 from stream_er.ingest.objects import as_text
 from stream_er.ingest.packing import Packed, Packer, no_such_field
 from stream_er.output.assignments import SCHEMA, as_batch
 from stream_er.resolver import Resolver
+from stream_er.runtime import arrays
 
 ADDED_COLUMNS = ("entity", "confidence")
 

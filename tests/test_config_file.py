@@ -1,8 +1,8 @@
 import pytest
 
 from stream_er.config import FieldSettings, Settings
-from stream_er.config_file import load_settings, to_toml, with_labels
 from stream_er.errors import SettingsError
+from stream_er.ingest.config_file import load_settings, to_toml, with_labels
 
 
 def test_options_beat_overrides_which_beat_the_file(tmp_path):

@@ -7,7 +7,7 @@ from file_helpers import run, write
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stream_er.evaluation import evaluate
+from stream_er.inspection.evaluation import evaluate
 
 
 @given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 3)), min_size=1, max_size=12))

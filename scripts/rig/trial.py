@@ -12,8 +12,8 @@ from rig.changes import Changes
 from rig.processes import Broker, WorkerProcess, until
 from rig.stream import Stream
 from stream_er import Resolver
-from stream_er.evaluation import evaluate
-from stream_er.publishing import assignment_messages
+from stream_er.engine.publishing import assignment_messages
+from stream_er.inspection.evaluation import evaluate
 
 BAD_MESSAGE_EVERY = 500
 

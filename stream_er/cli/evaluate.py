@@ -17,7 +17,7 @@ def command(truth: Path, result: Path, as_json: bool) -> None:
 
     Both files have the columns source, id and entity.
     """
-    from stream_er.evaluation import evaluate, read_clustering
+    from stream_er.inspection.evaluation import evaluate, read_clustering
 
     found = evaluate(read_clustering(truth), read_clustering(result))
     if as_json:

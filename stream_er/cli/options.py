@@ -74,7 +74,7 @@ def settings_options(function: Command) -> Command:
 
 def settings_over(base: dict[str, Any]) -> "Settings":
     """The running command's shared options, laid over `base` unless --config takes its place."""
-    from stream_er.config_file import load_settings, with_labels
+    from stream_er.ingest.config_file import load_settings, with_labels
 
     given = click.get_current_context().params
     settings = load_settings(

@@ -20,7 +20,7 @@ def command(state: Path, settings: "Settings") -> None:
 
     Correct what is wrong, and hand the file to --config.
     """
-    from stream_er.config_file import to_toml
+    from stream_er.ingest.config_file import to_toml
 
     with open_resolver(state, settings) as resolver:
         click.echo(to_toml(resolver.inferred()).encode(), nl=False)

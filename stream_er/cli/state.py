@@ -27,9 +27,9 @@ def open_resolver(
     folder: Path | None, given: "Settings", quiet: bool = False
 ) -> Iterator["Resolver"]:
     """For a command that has `settings_options`, which made `given`."""
-    from stream_er.kernels import compiled
-    from stream_er.precompile import compile_aside
+    from stream_er.engine.precompile import compile_aside
     from stream_er.resolver import Resolver
+    from stream_er.runtime.kernels import compiled
     from stream_er.state.store import Store
 
     store = Store(folder)
@@ -54,7 +54,7 @@ def entity_named(resolver: "Resolver", name: str) -> str:
 
 def remember(store: "Store", settings: "Settings") -> None:
     """Commits with the next batch."""
-    from stream_er.config_file import changed_from_defaults, to_tree
+    from stream_er.ingest.config_file import changed_from_defaults, to_tree
 
     tree = changed_from_defaults(to_tree(settings))
     store.put_json(SETTINGS_KEY, {key: tree[key] for key in tree if key not in FOR_ONE_RUN})

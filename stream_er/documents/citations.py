@@ -8,7 +8,7 @@ import numpy as np
 from stream_er.documents.mentions import split_mention_id
 from stream_er.documents.passages import passage_of
 from stream_er.documents.slots import Slots
-from stream_er.engine import Engine
+from stream_er.engine.parts import Engine
 
 Citation = dict[str, Any]
 

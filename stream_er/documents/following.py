@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from stream_er.growing import grown
-from stream_er.kernels import Array
+from stream_er.runtime.growing import grown
+from stream_er.runtime.kernels import Array
 
 if TYPE_CHECKING:
-    from stream_er.engine import Engine
+    from stream_er.engine.parts import Engine
 
 
 class News(NamedTuple):

@@ -9,13 +9,13 @@ from stream_er.documents.capitals import MOST_NAME_WORDS, TOKEN, Token, is_abbre
 from stream_er.documents.document import MAX_MENTION_LENGTH, Span
 from stream_er.documents.following import Follower
 from stream_er.documents.forms import parse_name
-from stream_er.kernels import Array
 from stream_er.records import Fields
+from stream_er.runtime.kernels import Array
 from stream_er.schema.catalog import Source
 from stream_er.words import given_names, word_set
 
 if TYPE_CHECKING:
-    from stream_er.engine import Engine
+    from stream_er.engine.parts import Engine
 
 Words = tuple[str, ...]
 

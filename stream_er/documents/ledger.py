@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from stream_er.documents.following import Follower, mentions_among
-from stream_er.kernels import Array
+from stream_er.runtime.kernels import Array
 
 if TYPE_CHECKING:
-    from stream_er.engine import Engine
+    from stream_er.engine.parts import Engine
 
 Run = tuple[Array, Array]  # sorted hashes of document ids, and the number of a mention for each
 

@@ -15,7 +15,7 @@ from stream_er.ingest.names import check_source
 from stream_er.records import Rows
 
 if TYPE_CHECKING:
-    from stream_er.publishing import Changes
+    from stream_er.engine.publishing import Changes
     from stream_er.resolver import Resolver
 
 

@@ -5,8 +5,8 @@ import orjson
 
 from stream_er.entities.golden import Survivor
 from stream_er.entities.sightings import Sightings
-from stream_er.kernels import Array, inner, kernel
 from stream_er.records import ITEM, ROW
+from stream_er.runtime.kernels import Array, inner, kernel
 
 _ITEM, _ROW = ITEM[0], ROW[0]
 _QUOTE, _BACKSLASH, _COMMA, _OPEN, _CLOSE = b'"\\,[]'

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_er.kernels import Array
-from stream_er.number_sets import union, without
+from stream_er.runtime.kernels import Array
+from stream_er.runtime.number_sets import union, without
 from stream_er.sampler.clusters import (
     ANNOUNCE,
     EDITED,

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_er.kernels import Array, inner, kernel
 from stream_er.records import CELL, ITEM, ROW, Value
+from stream_er.runtime.kernels import Array, inner, kernel
 from stream_er.state.records import RecordTable
 from stream_er.words import word_set
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from stream_er.growing import grown
-from stream_er.kernels import Array
+from stream_er.runtime.growing import grown
+from stream_er.runtime.kernels import Array
 
 
 class SlotFinder:

@@ -8,9 +8,9 @@ from typing import TypeVar
 
 import numpy as np
 
-from stream_er import arrays
 from stream_er.ingest.packing import Packed
 from stream_er.records import Rows
+from stream_er.runtime import arrays
 
 MAX_BATCH_BYTES = 64 << 20  # very large records make a batch shorter
 

@@ -9,10 +9,10 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from stream_er import arrays
 from stream_er.errors import InputError
 from stream_er.ingest import limits
 from stream_er.records import ITEM, Fields, Value
+from stream_er.runtime import arrays
 
 RECORDS_PER_CHUNK = 10_000
 

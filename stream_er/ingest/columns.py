@@ -7,11 +7,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import types
 
-from stream_er import arrays
 from stream_er.errors import InputError
 from stream_er.ingest import limits
 from stream_er.ingest.chunk import Chunk, column_of
 from stream_er.ingest.objects import flatten
+from stream_er.runtime import arrays
 
 
 def chunk_of(batch: pa.RecordBatch, first_row: int) -> Chunk:

@@ -7,13 +7,13 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 
-from stream_er import arrays
 from stream_er.config import Settings
 from stream_er.errors import InputError
 from stream_er.ingest.batching import batches
 from stream_er.ingest.files import InputFile
 from stream_er.ingest.packing import Packed, Packer, no_such_field
 from stream_er.records import Rows
+from stream_er.runtime import arrays
 from stream_er.state.store import Store
 
 FINGERPRINTS = b"files/"

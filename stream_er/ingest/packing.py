@@ -9,7 +9,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from stream_er import arrays
 from stream_er.config import Settings
 from stream_er.errors import InputError
 from stream_er.ingest import limits
@@ -18,6 +17,7 @@ from stream_er.ingest.names import find_field, find_id_field
 from stream_er.ingest.seen_ids import SeenIds
 from stream_er.ingest.time_column import TimeColumn
 from stream_er.records import CELL, ITEM, ROW
+from stream_er.runtime import arrays
 
 
 class Packed(NamedTuple):

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from stream_er import arrays
+from stream_er.runtime import arrays
 
 Run = tuple[NDArray[np.uint64], NDArray[np.int64]]  # sorted hashes, and where each was first seen
 

@@ -7,10 +7,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from stream_er import arrays
 from stream_er.errors import InputError
 from stream_er.ingest.times import AmbiguousDateError, parse_time, shows_day_first
 from stream_er.records import ITEM
+from stream_er.runtime import arrays
 
 
 class TimeColumn:

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from stream_er.engine import Engine
+from stream_er.engine.parts import Engine
 from stream_er.inspection import lookup
 from stream_er.inspection.links import Links, links_among
-from stream_er.kernels import Array
 from stream_er.match.layout import SHARED
 from stream_er.operators.priors import RIVAL_NAMES
+from stream_er.runtime.kernels import Array
 from stream_er.sampler import score
 from stream_er.sampler.clusters import members
 from stream_er.sampler.describe import Pairs, describe

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from stream_er.engine import Engine
+from stream_er.engine.parts import Engine
 from stream_er.inspection import lookup
 from stream_er.inspection.links import links_among
-from stream_er.kernels import Array
+from stream_er.runtime.kernels import Array
 from stream_er.sampler.schedule import SHORTLIST
 
 MEMBERS_EXPLAINED = 40  # of a larger entity, those that differ most from each other

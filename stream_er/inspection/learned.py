@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from stream_er.engine import Engine
+from stream_er.engine.parts import Engine
 from stream_er.inspection import lookup
-from stream_er.kernels import Array, Row
 from stream_er.match.layout import CLASH, DIFFERENT, FILLER, NEAR, SHARED
+from stream_er.runtime.kernels import Array, Row
 from stream_er.sampler.describe import describe
 
 _PAIRS_SAMPLED = 2000

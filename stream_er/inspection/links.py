@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from stream_er.engine import Engine
-from stream_er.kernels import Array
+from stream_er.engine.parts import Engine
+from stream_er.runtime.kernels import Array
 from stream_er.sampler.describe import describe
 from stream_er.sampler.score import FORCE
 

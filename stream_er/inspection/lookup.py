@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from stream_er import publishing
-from stream_er.engine import Engine
+from stream_er.engine import publishing
+from stream_er.engine.parts import Engine
 from stream_er.errors import NotFoundError
 from stream_er.ingest.names import find_field
-from stream_er.kernels import Array, Row
 from stream_er.match.layout import SUFFIX
 from stream_er.records import Value
+from stream_er.runtime.kernels import Array, Row
 from stream_er.sampler.clusters import UNDECIDED, members
 from stream_er.sampler.schedule import PLAUSIBLE_NATS, SHORTLIST
 

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from stream_er import publishing
-from stream_er.engine import Engine
+from stream_er.engine import publishing
+from stream_er.engine.parts import Engine
 from stream_er.inspection.lookup import title
-from stream_er.kernels import Array
+from stream_er.runtime.kernels import Array
 from stream_er.sampler.clusters import CLUSTERS_USED, members
 
 _DOUBTFUL_RECORDS_FOR_EACH = 20  # one entity may hold many of them

@@ -6,7 +6,7 @@ import msgspec
 import numpy as np
 
 from stream_er.config import Settings
-from stream_er.engine import Engine
+from stream_er.engine.parts import Engine
 from stream_er.sampler.clusters import CLUSTERS_USED
 
 SIZE_BOUNDS = (1, 2, 5, 10, 100, 1000, 10_000)

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from stream_er.engine import Engine
+from stream_er.engine.parts import Engine
 from stream_er.inspection.explain import probability
-from stream_er.kernels import Array
 from stream_er.operators.examples import mates
 from stream_er.operators.training import sigmoid
+from stream_er.runtime.kernels import Array
 from stream_er.sampler.clusters import JUDGED
 from stream_er.sampler.describe import describe
 

@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from stream_er.engine import Engine
+from stream_er.engine.parts import Engine
 from stream_er.errors import InputError
 from stream_er.ingest.names import find_field
 from stream_er.ingest.objects import flatten
 from stream_er.inspection import lookup
-from stream_er.kernels import Array
 from stream_er.match.plan import Plan
 from stream_er.records import Fields, Rows
+from stream_er.runtime.kernels import Array
 from stream_er.schema.catalog import POOLED, Field, Source
 from stream_er.schema.kinds import infer_kind
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from stream_er.engine import Engine
-from stream_er.kernels import Array
+from stream_er.engine.parts import Engine
 from stream_er.match.layout import ALL_TEXT, DIFFERENT, SHORT_TEXT
+from stream_er.runtime.kernels import Array
 from stream_er.sampler.describe import describe
 
 

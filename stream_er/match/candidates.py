@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_er.kernels import Array, Row, inlined, prefetch, wide
 from stream_er.match.index import MAX_KEYS, Index, record_keys
 from stream_er.match.keytable import home, probe
 from stream_er.match.layout import (
@@ -17,6 +16,7 @@ from stream_er.match.layout import (
     REPEAT,
     Corpus,
 )
+from stream_er.runtime.kernels import Array, Row, inlined, prefetch, wide
 
 GROUP = 8  # records whose candidates are found together, so that their cache misses overlap
 _BALLOT_SLOTS = 2048

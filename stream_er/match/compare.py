@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_er.kernels import Array, inlined, wide
 from stream_er.match.compare_address import address_scratch, compare_addresses
 from stream_er.match.compare_mentions import compare_mention
 from stream_er.match.compare_names import compare_name_part
@@ -29,6 +28,7 @@ from stream_er.match.layout import (
     SHORT_TEXT,
     Corpus,
 )
+from stream_er.runtime.kernels import Array, inlined, wide
 
 
 class Comparison(NamedTuple):

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from stream_er.kernels import Array, Row, inlined, inner, lowest_bit
 from stream_er.match.compare_values import Spans
 from stream_er.match.distance import may_be_alike, token_distance, word_likeness
 from stream_er.match.layout import (
@@ -17,6 +16,7 @@ from stream_er.match.layout import (
     SHARED,
     Corpus,
 )
+from stream_er.runtime.kernels import Array, Row, inlined, inner, lowest_bit
 
 _MOST_WORDS = 60  # of one address: a bit each
 _WORD = np.dtype([("credit", "f4"), ("shared", "f4")])

@@ -14,7 +14,6 @@ import math
 
 import numpy as np
 
-from stream_er.kernels import Array, Row, inner, wide
 from stream_er.match.encode_mentions import PLAIN, name_end
 from stream_er.match.layout import (
     ADDRESS,
@@ -42,6 +41,7 @@ from stream_er.match.mention_names import (
     record_doubt,
     record_name,
 )
+from stream_er.runtime.kernels import Array, Row, inner, wide
 
 _SAME_NAME_NATS = 4.0  # the log-odds of two mentions of a name that no one else is known to have
 _CHANCE_NATS, _CHANCE_COSINE = 1.5, 0.05  # unrelated texts share about this much

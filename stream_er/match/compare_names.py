@@ -1,6 +1,5 @@
 """People's names: slips, nicknames, initials, and parts in another order."""
 
-from stream_er.kernels import Array, Row, inlined, inner, wide
 from stream_er.match.compare_values import Spans
 from stream_er.match.distance import consonants, is_prefix, token_distance
 from stream_er.match.layout import (
@@ -18,6 +17,7 @@ from stream_er.match.layout import (
     Corpus,
 )
 from stream_er.match.lexicon import are_nicknames
+from stream_er.runtime.kernels import Array, Row, inlined, inner, wide
 
 ABSENT, UNLIKE, LOOSE, INITIAL, CLOSE, EQUAL = range(6)
 _FOUR_SOUNDS = 1 << 15

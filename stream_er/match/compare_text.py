@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_er.kernels import Array, Row, inlined, inner, wide
 from stream_er.match.compare_values import Spans
 from stream_er.match.distance import few_differ, same_bytes, word_likeness
 from stream_er.match.layout import (
@@ -31,6 +30,7 @@ from stream_er.match.layout import (
     TRIGRAMS,
     Corpus,
 )
+from stream_er.runtime.kernels import Array, Row, inlined, inner, wide
 
 _SYMBOLS = np.array([0] * 48 + [*range(1, 11)] + [0] * 39 + [*range(11, 37)] + [0] * 133, np.int64)
 _SEEN_SLOTS = 1024

@@ -5,7 +5,6 @@ A span is the range of one attribute's tokens in a record.
 
 import math
 
-from stream_er.kernels import Array, Row, inlined, inner, wide
 from stream_er.match.distance import FAR, is_prefix, same_bytes, token_distance
 from stream_er.match.layout import (
     AS_CATEGORY,
@@ -23,6 +22,7 @@ from stream_er.match.layout import (
     Corpus,
 )
 from stream_er.match.parse import number_at
+from stream_er.runtime.kernels import Array, Row, inlined, inner, wide
 
 Spans = tuple[int, int, int, int]
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from stream_er.kernels import Array, Row, bit_count, inlined, inner, wide
+from stream_er.runtime.kernels import Array, Row, bit_count, inlined, inner, wide
 
 FAR = 3  # any edit distance above 2
 _SOUNDS = np.zeros(256, np.int64)

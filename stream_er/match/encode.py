@@ -7,7 +7,6 @@ from functools import lru_cache
 import numpy as np
 from anyascii import anyascii
 
-from stream_er.kernels import Array, Row, inner, kernel, mix, wide
 from stream_er.match.encode_mentions import name_word, read_mention_cell, seal_mention
 from stream_er.match.layout import (
     ADDRESS,
@@ -46,6 +45,7 @@ from stream_er.match.parse import (
     is_rounded,
 )
 from stream_er.match.tokens import next_token
+from stream_er.runtime.kernels import Array, Row, inner, kernel, mix, wide
 
 # How a cell is read. The first ones split it into words; the rest take it whole.
 READ_PERSON, READ_GIVEN, READ_FAMILY, READ_MIDDLE, READ_STREET, READ_LOCALITY = range(6)

@@ -7,7 +7,6 @@ sorted by hash, so two mentions compare in one pass, and the first few are a fai
 
 import numpy as np
 
-from stream_er.kernels import Array, Row, inner, mix, wide
 from stream_er.match.layout import (
     ALIAS,
     COMMON_NOUN,
@@ -31,6 +30,7 @@ from stream_er.match.lexicon import (
 )
 from stream_er.match.parse import CHARACTERS
 from stream_er.match.tokens import next_token
+from stream_er.runtime.kernels import Array, Row, inner, mix, wide
 
 _FULLEST, _WRITTEN, _OTHERS, _BEFORE, _AFTER, _TOPIC = range(6)
 MENTION_CELLS = {  # the attribute that each column feeds, and how it is read

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_er.kernels import Array, Row, inlined, inner, kernel, mix, prefetch, wide
 from stream_er.match.compare_values import coordinates
 from stream_er.match.keytable import MAX_LOAD, home, probe
 from stream_er.match.layout import (
@@ -30,6 +29,7 @@ from stream_er.match.layout import (
 )
 from stream_er.match.lexicon import hash_bytes
 from stream_er.match.mention_keys import mention_keys
+from stream_er.runtime.kernels import Array, Row, inlined, inner, kernel, mix, prefetch, wide
 
 POSTING = np.dtype([("record", "i4"), ("previous", "i4")])  # posting 0 ends every list
 MAX_KEYS = MAX_TOKENS + 150

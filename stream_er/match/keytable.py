@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from stream_er.growing import drained, zeros
-from stream_er.kernels import Array, inner, kernel, wide
+from stream_er.runtime.growing import drained, zeros
+from stream_er.runtime.kernels import Array, inner, kernel, wide
 
 ENTRY = np.dtype([("key", "u4"), ("head", "i4"), ("count", "i4")])
 MAX_LOAD = 0.75

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_er.kernels import Array
+from stream_er.runtime.kernels import Array
 
 GIVEN, FAMILY, MIDDLE, SUFFIX, ADDRESS, PHONE, EMAIL, PLACE, SHORT_TEXT, ALL_TEXT = range(10)
 MENTION, ALIAS, DOCUMENT, OTHERS, CONTEXT = MENTION_ATTRIBUTES = range(10, 15)

@@ -4,8 +4,8 @@ from functools import cache
 
 import numpy as np
 
-from stream_er.kernels import Array, inner, kernel, mix, wide
 from stream_er.match.keytable import ENTRY, probe, table_of
+from stream_er.runtime.kernels import Array, inner, kernel, mix, wide
 from stream_er.words import nickname_pairs, word_lines
 
 NOTHING, HONORIFIC, GENERATION, MINOR_WORD, STREET_WORD, MONTH, SHORT_FORM, GIVEN_NAME = range(8)

@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-from stream_er.kernels import Array, Row, inner, wide
 from stream_er.match.distance import is_prefix, token_distance
 from stream_er.match.encode_mentions import ACRONYM, PERSONAL, PROPER, name_end
 from stream_er.match.layout import (
@@ -19,6 +18,7 @@ from stream_er.match.layout import (
     Corpus,
 )
 from stream_er.match.lexicon import are_nicknames
+from stream_er.runtime.kernels import Array, Row, inner, wide
 
 # In place of a cost: the names share a word but contradict each other, or they share nothing.
 CONTRARY, UNRELATED = 100.0, 200.0

@@ -6,9 +6,9 @@ Writing nothing means that the value is missing.
 
 import numpy as np
 
-from stream_er.kernels import Array, inner
 from stream_er.match.layout import MAX_TOKEN_BYTES
 from stream_er.match.lexicon import MONTH, hash_bytes, look_up
+from stream_er.runtime.kernels import Array, inner
 
 # Letters in lower case and digits; 0 for any other byte.
 CHARACTERS = np.array(

@@ -6,10 +6,10 @@ import numpy as np
 
 from stream_er.config import KindName, Settings
 from stream_er.ingest.names import find_field
-from stream_er.kernels import Array
 from stream_er.match import encode as e
 from stream_er.match import layout as at
 from stream_er.match.encode_mentions import MENTION_CELLS
+from stream_er.runtime.kernels import Array
 from stream_er.schema.catalog import Source
 
 # For each kind: how it is read, how it is compared, and its attribute if it is pooled.

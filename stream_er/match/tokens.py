@@ -1,8 +1,8 @@
 """A word of normalised text as a token."""
 
-from stream_er.kernels import Row, inner
 from stream_er.match.layout import DIGITS, NUMERIC, Corpus
 from stream_er.match.lexicon import hash_bytes
+from stream_er.runtime.kernels import Row, inner
 
 
 @inner

@@ -2,8 +2,6 @@
 
 import numpy as np
 
-from stream_er.growing import appended, grown
-from stream_er.kernels import Array
 from stream_er.match.encode import encode, folded
 from stream_er.match.index import KEYS_USED, MAX_KEYS, POSTING, POSTINGS_USED, Index, insert
 from stream_er.match.keytable import ENTRY, with_room
@@ -11,7 +9,9 @@ from stream_er.match.layout import RECORD, TOKEN, TRIGRAMS, Corpus
 from stream_er.match.lexicon import lexicon
 from stream_er.match.plan import Plan
 from stream_er.records import ROW
-from stream_er.threads import Threads
+from stream_er.runtime.growing import appended, grown
+from stream_er.runtime.kernels import Array
+from stream_er.runtime.threads import Threads
 
 GENEROUS_UP_TO = 100_000  # records; past this, keys for slips cost more than they find
 _SHARED_FROM_BYTES = 50_000

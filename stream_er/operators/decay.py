@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from stream_er.config import Curve, Curves, DecaySettings
-from stream_er.kernels import Array
+from stream_er.runtime.kernels import Array
 from stream_er.sampler.score import CHANGED, GAP_BINS, KEPT, STILL_RARE, UNKNOWN
 from stream_er.state.store import Store
 

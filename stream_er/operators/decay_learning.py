@@ -8,12 +8,12 @@ differs at no gap is noise, and the rise above that is decay.
 import numpy as np
 
 from stream_er.config import Curve, Curves
-from stream_er.engine import Engine
-from stream_er.kernels import Array
+from stream_er.engine.parts import Engine
 from stream_er.match.layout import ALL_TEXT, DIFFERENT, MENTION_ATTRIBUTES, SHARED, SHORT_TEXT
 from stream_er.operators.decay import GAP_SECONDS, Table, as_curve
 from stream_er.operators.examples import TrainingSet, mates
 from stream_er.operators.histories import curves_from_histories
+from stream_er.runtime.kernels import Array
 from stream_er.sampler.describe import Pairs, describe
 from stream_er.sampler.score import BIRTH, GAP_BINS, IDENTITY
 

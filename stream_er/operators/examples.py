@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_er.engine import Engine
-from stream_er.kernels import Array
+from stream_er.engine.parts import Engine
 from stream_er.operators.tolls import NEARLY_FREE_NATS, learn_tolls
+from stream_er.runtime.kernels import Array
 from stream_er.sampler.clusters import members
 from stream_er.sampler.describe import Pairs, describe
 

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_er.kernels import Array, add_one, kernel, prefetch, wide
 from stream_er.match.index import MAX_KEYS, Index, fetched_keys
 from stream_er.match.keytable import probe
 from stream_er.match.layout import (
@@ -17,7 +16,8 @@ from stream_er.match.layout import (
     Corpus,
 )
 from stream_er.operators.mention_frequencies import Vocabulary, count_vocabulary
-from stream_er.threads import Threads
+from stream_er.runtime.kernels import Array, add_one, kernel, prefetch, wide
+from stream_er.runtime.threads import Threads
 
 FULL_NAMES = MAX_ATTRIBUTES  # in a tally, after the attributes
 _MOST_BEARERS = 50  # of one name that count, so that it cannot speak for all

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stream_er.config import FtrlSettings
-from stream_er.kernels import Array, inner, kernel
+from stream_er.runtime.kernels import Array, inner, kernel
 
 
 class Examples(NamedTuple):

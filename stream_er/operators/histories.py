@@ -7,7 +7,7 @@ from itertools import groupby, pairwise
 import numpy as np
 
 from stream_er.config import Curve
-from stream_er.engine import Engine
+from stream_er.engine.parts import Engine
 from stream_er.ingest.names import find_field
 
 _RECORDS_READ = 50_000

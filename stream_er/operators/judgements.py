@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from stream_er.kernels import Array
+from stream_er.runtime.kernels import Array
 from stream_er.state.store import Store
 
 JUDGEMENTS_PREFIX = b"judgements/"

@@ -6,13 +6,13 @@ import msgspec
 import numpy as np
 
 from stream_er.config import Settings
-from stream_er.kernels import Array
 from stream_er.match.layout import ALL_TEXT, CLASH, CONTEXT, DIFFERENT, FEATURES, MAX_ATTRIBUTES
 from stream_er.match.plan import Attribute, Plan
 from stream_er.operators.decay import Decay
 from stream_er.operators.ftrl import Ftrl
 from stream_er.operators.priors import FIRMNESS, PRIORS, RELATIVES_NATS, rival_bounds, weight_bounds
 from stream_er.operators.rarity import UNSEEN_ENTITIES
+from stream_er.runtime.kernels import Array
 from stream_er.sampler.score import FORBIDDEN_NATS, Cohesion, Model
 from stream_er.state.store import Store
 

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_er.kernels import Array, Row, inner, kernel, mix, wide
 from stream_er.match.encode_mentions import (
     ACRONYM,
     CAPITALS,
@@ -22,6 +21,7 @@ from stream_er.match.keytable import ENTRY, probe, table_of
 from stream_er.match.layout import ALIAS, DIGITS, DOCUMENT, KNOWN, NATS, Corpus
 from stream_er.match.lexicon import hash_bytes, lexicon
 from stream_er.match.mention_names import INITIAL_DOUBT, PRONOUN_DOUBT, SURNAME_DOUBT, name_tag
+from stream_er.runtime.kernels import Array, Row, inner, kernel, mix, wide
 from stream_er.words import word_lines, word_set
 
 _GRAMMAR, _DESIGNATOR, _COMMON_FAMILY, _REGION = 1, 2, 4, 8

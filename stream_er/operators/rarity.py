@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_er.kernels import Array, Row, inlined, inner, kernel, prefetch, wide
 from stream_er.match.compare_text import next_trigram
 from stream_er.match.index import Index, in_realm
 from stream_er.match.keytable import home, probe
@@ -32,6 +31,7 @@ from stream_er.match.layout import (
 )
 from stream_er.operators.frequencies import FULL_NAMES, Tally
 from stream_er.operators.mention_frequencies import Vocabulary, weigh_mention
+from stream_er.runtime.kernels import Array, Row, inlined, inner, kernel, prefetch, wide
 
 UNSEEN_ENTITIES = 100  # a small file is a sample of a larger world
 _ATTESTED_FROM = 5

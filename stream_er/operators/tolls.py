@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from stream_er.engine import Engine
-from stream_er.kernels import Array
+from stream_er.engine.parts import Engine
+from stream_er.runtime.kernels import Array
 from stream_er.sampler.survey import Survey
 
 NEARLY_FREE_NATS = 3.0

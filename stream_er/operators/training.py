@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_er.engine import Engine
-from stream_er.kernels import Array
+from stream_er.engine.parts import Engine
 from stream_er.match.layout import (
     ADDRESS,
     ALL_TEXT,
@@ -23,6 +22,7 @@ from stream_er.match.layout import (
 from stream_er.operators.examples import TrainingSet
 from stream_er.operators.ftrl import Examples
 from stream_er.operators.tolls import NEARLY_FREE_NATS
+from stream_er.runtime.kernels import Array
 from stream_er.sampler.describe import Pairs, describe
 from stream_er.sampler.score import (
     BIRTH,

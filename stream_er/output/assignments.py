@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pyarrow as pa
 
-from stream_er import arrays
 from stream_er.output.destination import LINK_FORMATS, Destination
 from stream_er.output.links import write_links
 from stream_er.output.tabular import ROWS_PER_BATCH, Row, write_batches, write_objects
+from stream_er.runtime import arrays
 
 if TYPE_CHECKING:
-    from stream_er.publishing import AssignmentBlock
+    from stream_er.engine.publishing import AssignmentBlock
     from stream_er.resolver import Resolver
 
 SCHEMA = pa.schema(

@@ -8,9 +8,9 @@ import orjson
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from stream_er import arrays
 from stream_er.output import formulas
 from stream_er.output.destination import Destination
+from stream_er.runtime import arrays
 
 ROWS_PER_BATCH = 10_000
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_er.growing import grown, resized
-from stream_er.kernels import Array, inner, kernel, mix, wide
+from stream_er.runtime.growing import grown, resized
+from stream_er.runtime.kernels import Array, inner, kernel, mix, wide
 
 NODE = np.dtype(
     [

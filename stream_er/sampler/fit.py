@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_er.kernels import Array, inlined, inner, mix, prefetch, uniform, wide
 from stream_er.match.layout import Corpus
+from stream_er.runtime.kernels import Array, inlined, inner, mix, prefetch, uniform, wide
 from stream_er.sampler.clusters import Clustering
 from stream_er.sampler.score import (
     CHANNELS,

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_er.kernels import Array, inner, uniform
+from stream_er.runtime.kernels import Array, inner, uniform
 from stream_er.sampler.score import LINK, PAIR_WIDTH, Model, entity_score, pair_odds
 from stream_er.sampler.scorer import MAX_NODES
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_er.kernels import Array, inner, wide
 from stream_er.match.layout import Corpus
+from stream_er.runtime.kernels import Array, inner, wide
 from stream_er.sampler.clusters import Clustering, move, new_cluster, unfold
 from stream_er.sampler.compression import NODES_KEPT
 from stream_er.sampler.metropolis import BEST, CURRENT, MEMBERS, Chain, new_chain

@@ -7,8 +7,8 @@ its neighbourhood, and the best clustering found is kept.
 import math
 from typing import NamedTuple
 
-from stream_er.kernels import Array, Row, inner, kernel, mix, prefetch, wide
 from stream_er.match.layout import Corpus
+from stream_er.runtime.kernels import Array, Row, inner, kernel, mix, prefetch, wide
 from stream_er.sampler.clusters import (
     ANNOUNCE,
     BRIDGE,

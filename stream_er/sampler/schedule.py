@@ -5,10 +5,11 @@ from collections.abc import Callable
 import numpy as np
 
 from stream_er.config import Settings
-from stream_er.kernels import Array
 from stream_er.match.candidates import Effort, effort_for, new_ballot
 from stream_er.match.working_set import WorkingSet
-from stream_er.number_sets import union, without
+from stream_er.runtime.kernels import Array
+from stream_er.runtime.number_sets import union, without
+from stream_er.runtime.threads import Threads
 from stream_er.sampler.clusters import (
     ANNOUNCE,
     BRIDGE,
@@ -31,7 +32,6 @@ from stream_er.sampler.score import Model
 from stream_er.sampler.scorer import WORK, begin_epoch, new_scorer
 from stream_er.sampler.survey import Survey, new_survey, survey
 from stream_er.state.store import Store
-from stream_er.threads import Threads
 
 SHORTLIST = 6
 _CACHED_PAIRS = 1 << 14

@@ -17,9 +17,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from stream_er.kernels import Array, address_of, inlined, inner, shared
 from stream_er.match.compare import Comparison, compare, new_comparison
 from stream_er.match.layout import FEATURES, Corpus
+from stream_er.runtime.kernels import Array, address_of, inlined, inner, shared
 
 # A pair's vector: the evidence in each channel, then what the score needs of it.
 GIVEN_NAME, BIRTH, IDENTITY, FAMILY_NAME, LOCATION, TELEPHONE, MAILBOX, WORDS, OTHER, TIME = range(

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_er.kernels import Array, call_at, inlined, mix, prefetch, wide
 from stream_er.match.compare import Comparison, new_comparison
 from stream_er.match.layout import Corpus
+from stream_er.runtime.kernels import Array, call_at, inlined, mix, prefetch, wide
 from stream_er.sampler.score import CHANNELS, PAIR_WIDTH, Model, score_pair_address
 
 WORK = (

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_er.kernels import Array, Row, inner, kernel, prefetch, wide
 from stream_er.match.candidates import GROUP, Ballot, Effort, find_candidates
 from stream_er.match.index import Index
 from stream_er.match.layout import Corpus
+from stream_er.runtime.kernels import Array, Row, inner, kernel, prefetch, wide
 from stream_er.sampler.clusters import ENTITIES, PINNED, Clustering
 from stream_er.sampler.fit import fit, target_of
 from stream_er.sampler.optimizer import (

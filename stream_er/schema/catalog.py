@@ -9,8 +9,8 @@ import numpy as np
 from stream_er.config import FieldSettings, KindName, Settings
 from stream_er.errors import InputError
 from stream_er.ingest.names import find_field
-from stream_er.kernels import Array
 from stream_er.records import CELL, MENTION_FIELDS, ROW, Fields, Rows, Value
+from stream_er.runtime.kernels import Array
 from stream_er.schema.align import Column, Match, align
 from stream_er.schema.headers import is_anonymous
 from stream_er.schema.kinds import (

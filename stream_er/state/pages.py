@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from stream_er.kernels import Array
-from stream_er.number_sets import union
 from stream_er.records import ROW
+from stream_er.runtime.kernels import Array
+from stream_er.runtime.number_sets import union
 from stream_er.state.store import Store
 
 ROWS_PREFIX = b"records/"

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_er.growing import grown
-from stream_er.kernels import Array
 from stream_er.records import CELL, ROW, Fields, Key, Rows, unpack
+from stream_er.runtime.growing import grown
+from stream_er.runtime.kernels import Array
 from stream_er.schema.catalog import Catalog
 from stream_er.state.directory import Directory
 from stream_er.state.pages import read_rows, write_rows

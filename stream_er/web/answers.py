@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import chain, zip_longest
 from typing import Any
 
-from stream_er.engine import SHARD_BITS
+from stream_er.engine.parts import SHARD_BITS
 from stream_er.errors import InputError, NotFoundError, StreamErError
 from stream_er.inspection import explain, search
 from stream_er.web import reads

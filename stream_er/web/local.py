@@ -7,10 +7,10 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
+from stream_er.engine.publishing import Changes
 from stream_er.errors import StreamErError
 from stream_er.ingest.objects import Change
-from stream_er.metrics import EngineMetrics
-from stream_er.publishing import Changes
+from stream_er.output.metrics import EngineMetrics
 from stream_er.records import Judgement, Rows
 from stream_er.resolver import WORKER_KEY, Resolver
 from stream_er.web.backend import ConflictError

@@ -5,12 +5,12 @@ from typing import Annotated, Any
 import numpy as np
 from msgspec import Meta, Struct
 
+from stream_er.engine.feedback import objection
 from stream_er.errors import NotFoundError
-from stream_er.feedback import objection
 from stream_er.inspection import formation, learned, lookup, notable, search
-from stream_er.kernels import Array
 from stream_er.records import Judgement, Key
 from stream_er.resolver import Resolver
+from stream_er.runtime.kernels import Array
 
 MAX_PAGE = 200
 MAX_CHANGES = 10_000  # records in one request

@@ -14,7 +14,7 @@ from aiohttp.http_exceptions import HttpProcessingError
 
 from stream_er.errors import InputError, NotFoundError, SettingsError, StreamErError
 from stream_er.ingest.objects import parse_json
-from stream_er.metrics import CONTENT_TYPE
+from stream_er.output.metrics import CONTENT_TYPE
 from stream_er.web import openapi
 from stream_er.web.access import Access
 from stream_er.web.assets import CONTENT_TYPES, assets

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 from stream_er.config import Settings
 from stream_er.documents.watchlist import read_watch_list
-from stream_er.metrics import EngineMetrics
+from stream_er.output.metrics import EngineMetrics
 from stream_er.state.store import Store
 from stream_er.worker.cluster import Partition
 from stream_er.worker.options import WorkerOptions

@@ -14,7 +14,7 @@ from confluent_kafka import KafkaException
 from stream_er.config import Settings
 from stream_er.documents.spacy_finder import spacy_finder
 from stream_er.errors import SettingsError
-from stream_er.metrics import EngineMetrics
+from stream_er.output.metrics import EngineMetrics
 from stream_er.resolver import Resolver, warm_up
 from stream_er.worker import resources
 from stream_er.worker.cluster import Cluster

@@ -9,8 +9,8 @@ from stream_er.config import Settings
 from stream_er.documents.library import Library
 from stream_er.documents.watching import Watcher
 from stream_er.documents.watchlist import WatchList
-from stream_er.metrics import EngineMetrics
-from stream_er.publishing import Changes
+from stream_er.engine.publishing import Changes
+from stream_er.output.metrics import EngineMetrics
 from stream_er.records import Judgement, Rows
 from stream_er.resolver import Resolver
 from stream_er.state.store import Store

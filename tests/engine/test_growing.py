@@ -2,8 +2,8 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from stream_er.growing import appended
 from stream_er.match.layout import TOKEN
+from stream_er.runtime.growing import appended
 
 
 @settings(max_examples=10, deadline=None)

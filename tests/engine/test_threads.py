@@ -7,8 +7,8 @@ import pytest
 from engine_helpers import groups, resolver_with
 from file_helpers import made_up_people
 
-from stream_er import threads
 from stream_er.match import working_set
+from stream_er.runtime import threads
 from stream_er.sampler import schedule
 from stream_er.sampler.clusters import CLUSTERS_USED
 

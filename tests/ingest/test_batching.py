@@ -4,12 +4,12 @@ from file_helpers import made_up_people, save
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stream_er import arrays
 from stream_er.config import Settings
 from stream_er.ingest import batching
 from stream_er.ingest.feed import Feed
 from stream_er.ingest.files import ReadOptions, input_files
 from stream_er.ingest.seen_ids import SeenIds
+from stream_er.runtime import arrays
 
 
 def shapes(tmp_path, size):

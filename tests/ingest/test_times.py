@@ -6,11 +6,11 @@ from file_helpers import read, save
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stream_er import arrays
 from stream_er.config import Settings
 from stream_er.errors import InputError
 from stream_er.ingest.time_column import TimeColumn
 from stream_er.ingest.times import parse_time
+from stream_er.runtime import arrays
 
 
 def at(*parts):

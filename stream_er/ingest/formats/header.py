@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow.compute as pc
 
-from stream_er import arrays
 from stream_er.errors import InputError
 from stream_er.ingest import limits
 from stream_er.ingest.chunk import Chunk
 from stream_er.ingest.files import InputFile
+from stream_er.runtime import arrays
 
 ROWS_EXAMINED = 60
 

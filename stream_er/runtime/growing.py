@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from stream_er.kernels import Array
+from stream_er.runtime.kernels import Array
 
 _PIECE_BYTES = 1 << 24
 _FREE_ROOM_BYTES = 1 << 30

@@ -9,12 +9,12 @@ import hashlib
 import msgspec
 import numpy as np
 
-from stream_er.engine import Engine
-from stream_er.kernels import Array
-from stream_er.number_sets import union, without
+from stream_er.engine.parts import Engine
 from stream_er.operators.decay_learning import learn_decay
 from stream_er.operators.examples import generate
 from stream_er.operators.training import train
+from stream_er.runtime.kernels import Array
+from stream_er.runtime.number_sets import union, without
 from stream_er.sampler.clusters import SETTLED, members
 from stream_er.sampler.schedule import STEPS
 from stream_er.schema.align import Match

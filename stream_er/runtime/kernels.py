@@ -19,7 +19,7 @@ from numba.core import cgutils, types
 from numba.extending import intrinsic, register_jitable
 from numpy.typing import NDArray
 
-from stream_er.unsigned_indices import UnsignedIndices
+from stream_er.runtime.unsigned_indices import UnsignedIndices
 
 Array = NDArray[Any]
 Row = Any  # one element of a structured array; kernels pass it by reference
@@ -28,7 +28,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Kernels widen small integers, or numba would compile a step once for each width.
 wide = cast(Callable[[Any], int], np.int64)
 
-_PACKAGE = Path(__file__).parent
+_PACKAGE = Path(__file__).parent.parent
 _IMPORT = re.compile(r"^from (stream_er[\w.]*) import", re.MULTILINE)
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "pipeline_class": UnsignedIndices}
 _INNER = {"_nrt": False, **_OPTIONS}

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from stream_er.engine import Engine
+from stream_er.engine.parts import Engine
 from stream_er.operators.judgements import MAX_LINKED
 from stream_er.operators.training import learn_judgements
 from stream_er.records import Judgement

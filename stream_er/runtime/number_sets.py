@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from stream_er.kernels import Array
+from stream_er.runtime.kernels import Array
 
 
 def union(*parts: Array) -> Array:

@@ -5,9 +5,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from stream_er.kernels import Array, kernel, wide
 from stream_er.match.layout import Corpus
 from stream_er.resolver import Resolver
+from stream_er.runtime.kernels import Array, kernel, wide
 from stream_er.sampler.clusters import Clustering, unfold
 from stream_er.sampler.compression import fold_arrival
 from stream_er.sampler.fit import Stopping

@@ -8,12 +8,13 @@ import numpy as np
 from stream_er.config import Settings
 from stream_er.entities.identity import Outcome, assign_ids
 from stream_er.entities.slots import SlotFinder
-from stream_er.kernels import Array
 from stream_er.match.plan import Plan
 from stream_er.match.working_set import WorkingSet
 from stream_er.operators import frequencies, rarity
 from stream_er.operators.judgements import JUDGEMENTS_PREFIX, Judgements
 from stream_er.operators.learner import Learner
+from stream_er.runtime.kernels import Array
+from stream_er.runtime.threads import Threads
 from stream_er.sampler.clusters import (
     CLUSTERS_USED,
     ENTITIES,
@@ -31,7 +32,6 @@ from stream_er.schema.catalog import Catalog
 from stream_er.state import pages
 from stream_er.state.records import Block, RecordTable
 from stream_er.state.store import Store
-from stream_er.threads import Threads
 
 NEXT_ID_KEY = b"next-entity"
 WORK_KEY = b"work"

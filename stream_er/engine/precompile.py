@@ -8,9 +8,9 @@ from stream_er.match.plan import Plan
 from stream_er.match.working_set import WorkingSet
 from stream_er.operators.judgements import Judgements
 from stream_er.operators.learner import Learner
+from stream_er.runtime.threads import Threads
 from stream_er.sampler.schedule import Sampler
 from stream_er.state.store import Store
-from stream_er.threads import Threads
 
 
 def compile_aside() -> None:

@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import orjson
 
-from stream_er.engine import RETIRED_PREFIX, Engine
+from stream_er.engine.parts import RETIRED_PREFIX, Engine
 from stream_er.entities.golden import Survivor
 from stream_er.entities.golden_json import golden_json
 from stream_er.entities.history import spans
 from stream_er.entities.identity import Outcome
 from stream_er.entities.sightings import Labelling, Sightings, sightings
-from stream_er.kernels import Array
 from stream_er.records import Fields, Judgement, Value
+from stream_er.runtime.kernels import Array
 from stream_er.sampler.clusters import CLUSTERS_USED, members
 
 MAX_LISTED_MEMBERS = 1000

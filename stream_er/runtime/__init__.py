@@ -1,0 +1,1 @@
+"""Kernels, arrays and threads."""
