@@ -1,5 +1,7 @@
 """The errors that users meet. Each message names the cause and what to do."""
 
+from collections.abc import Sequence
+
 
 class StreamErError(Exception):
     """Hosts show the message of this error and never its traceback."""
@@ -15,6 +17,14 @@ class SettingsError(StreamErError, ValueError):
 
 class StateError(StreamErError):
     """A state folder that cannot be opened or written."""
+
+
+class ConflictError(InputError):
+    """A change that the state refuses as it stands."""
+
+    def __init__(self, reason: str, decisions: Sequence[str] = ()) -> None:
+        super().__init__(reason)
+        self.decisions = [*decisions]  # the ids of those that stand in its way
 
 
 class NotFoundError(StreamErError, LookupError):

@@ -1,4 +1,4 @@
-"""What the resolver takes in: blocks of packed rows, and judgements.
+"""What the resolver takes in: blocks of packed rows, and users' feedback.
 
 A packed row is its id and then one cell for each field, in UTF-8. The separators are bytes
 that UTF-8 never uses, so no value needs escaping and kernels can scan a block as it stands.
@@ -6,7 +6,7 @@ that UTF-8 never uses, so no value needs escaping and kernels can scan a block a
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,6 +40,32 @@ class Judgement(NamedTuple):
     a: Key
     b: Key
     same: bool | None  # None withdraws an earlier judgement
+
+    @property
+    def records(self) -> tuple[Key, Key]:
+        return self.a, self.b
+
+    def __str__(self) -> str:
+        return f"the judgement of {self.a} and {self.b}"
+
+
+@dataclass(frozen=True)
+class Decision:
+    """A correction of whole entities, which it names by records of theirs."""
+
+    id: str
+    action: Literal["join", "split", "apart"]
+    records: tuple[Key, ...]
+    overrule: bool = False  # whether it may go against earlier decisions
+
+
+@dataclass(frozen=True)
+class Undo:
+    id: str  # of a decision
+
+
+Feedback = Judgement | Decision | Undo
+PAIR_ID = "pair-"  # begins the id under which a pair's judgement is listed; its shard follows
 
 
 @dataclass(frozen=True)

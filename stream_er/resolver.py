@@ -12,17 +12,18 @@ import orjson
 
 from stream_er.config import Settings
 from stream_er.engine import publishing
-from stream_er.engine.feedback import take_judgements
+from stream_er.engine.feedback import take_feedback
 from stream_er.engine.parts import Engine
 from stream_er.engine.publishing import AssignmentBlock, Changes, Entity, Message
 from stream_er.engine.retention import Retention
 from stream_er.engine.revision import Reviser
-from stream_er.errors import InputError, NotFoundError, StateError
+from stream_er.errors import InputError, NotFoundError, StateError, StreamErError
+from stream_er.ingest.judgements import read_decision
 from stream_er.ingest.names import check_source
 from stream_er.ingest.objects import read_object
 from stream_er.inspection import explain, lookup, overview, questions, search
 from stream_er.inspection.similarity import decayed_similarity
-from stream_er.records import Fields, Judgement, Key, Rows
+from stream_er.records import Decision, Feedback, Fields, Judgement, Key, Rows, Undo
 from stream_er.runtime.kernels import Array
 from stream_er.runtime.number_sets import union
 from stream_er.sampler.schedule import STEPS
@@ -61,7 +62,7 @@ class Resolver:
 
     # The life of one batch.
 
-    def stage(self, blocks: Sequence[Rows], judgements: Sequence[Judgement] = ()) -> Changes:
+    def stage(self, blocks: Sequence[Rows], judgements: Sequence[Feedback] = ()) -> Changes:
         """Resolve a batch in memory. Its writes wait in `store.pending` until `commit`."""
         with self._batch():
             engine, reviser = self.engine, self._reviser
@@ -72,7 +73,7 @@ class Resolver:
                 edited, removed = _net_changes(written, engine.records.live)
                 engine.make_room()
                 fellows = engine.sampler.admit(edited, removed)
-                if engine.judgements.forget(removed):
+                if engine.judgements.follow(edited, removed):
                     engine.update_model()
             with self._timed("index"):  # 2. They are encoded, indexed and weighed.
                 revising = reviser.is_due(len(edited) + len(removed))
@@ -82,9 +83,9 @@ class Resolver:
                 engine.place(fellows)
                 if not revising:  # which counts everything again
                     engine.count_new(edited)
-                refused = take_judgements(engine, judgements)
+                refused, taught = take_feedback(engine, judgements)
             with self._timed("learn"):  # 4. The operators learn, and old decisions are revisited.
-                if len(judgements) > len(refused):
+                if taught:
                     reviser.note_judgements()
                 if self.watched:
                     reviser.attend(np.array([*map(engine.records.find, self.watched)]), edited)
@@ -113,7 +114,9 @@ class Resolver:
         else:
             engine.weigh(edited)
 
-    def _finish(self, counts: dict[str, int], refused: list[tuple[Judgement, str]]) -> Changes:
+    def _finish(
+        self, counts: dict[str, int], refused: list[tuple[Feedback, StreamErError]]
+    ) -> Changes:
         with self._timed("entities"):  # 5. Entities get their ids, and the writes are made ready.
             outcome = self.engine.save()
             self._reviser.save()
@@ -130,7 +133,7 @@ class Resolver:
         self.store.commit()  # 6.
         self._damaged = False
 
-    def apply(self, blocks: Sequence[Rows], judgements: Sequence[Judgement] = ()) -> Changes:
+    def apply(self, blocks: Sequence[Rows], judgements: Sequence[Feedback] = ()) -> Changes:
         changes = self.stage(blocks, judgements)
         self.commit()
         return changes
@@ -216,6 +219,26 @@ class Resolver:
         for _, reason in changes.refused:
             raise InputError(f"the judgement is refused: {reason}")
         return changes
+
+    def join(self, *keys: str, overrule: bool = False) -> str:
+        """Make the entities of these records one. Returns the decision's id."""
+        return self._decide(read_decision({"join": keys, "overrule": overrule}))
+
+    def split(self, *keys: str, overrule: bool = False) -> str:
+        """Take these records out of their entity, as one entity. Returns the decision's id."""
+        return self._decide(read_decision({"split": keys, "overrule": overrule}))
+
+    def keep_apart(self, a: str, b: str, *, overrule: bool = False) -> str:
+        """Keep the entities of two records apart. Returns the decision's id."""
+        return self._decide(read_decision({"apart": (a, b), "overrule": overrule}))
+
+    def undo(self, decision_id: str) -> None:
+        self._decide(Undo(decision_id))
+
+    def _decide(self, decision: Decision | Undo) -> str:
+        for _, error in self.apply([], [decision]).refused:
+            raise error
+        return decision.id
 
     # Reading.
 
@@ -318,4 +341,5 @@ def warm_up() -> None:
     with Resolver() as resolver:
         resolver.add([{"id": str(n), "name": "Ada Example", "title": "a note"} for n in range(2)])
         resolver.feedback("default/0", "default/1", same=True)
+        resolver.undo(resolver.split("default/0", overrule=True))
         resolver.entity_messages(resolver.remove("default", "1"))

@@ -95,8 +95,8 @@ def command(
         if judgements:
             changes = resolver.apply([], judgements)
             counts.update(changes.counts, judged=len(judgements) - len(changes.refused))
-            for (a, b, _), reason in changes.refused:
-                console.reject(f"{feedback}: the judgement of {a} and {b} is refused: {reason}")
+            for judgement, reason in changes.refused:
+                console.reject(f"{feedback}: {judgement} is refused: {reason}")
         counts.update(resolver.settle().counts)
         if run:
             run.finish()

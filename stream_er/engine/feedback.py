@@ -1,52 +1,57 @@
-"""Taking users' judgements in: check each, keep it as a constraint, and learn from it at once."""
+"""Taking users' feedback in: each piece is checked, and then takes effect whole or not at all."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
+from stream_er.engine import decisions, undoing
+from stream_er.engine.objections import check
 from stream_er.engine.parts import Engine
-from stream_er.operators.judgements import MAX_LINKED
+from stream_er.errors import StreamErError
 from stream_er.operators.training import learn_judgements
-from stream_er.records import Judgement
-from stream_er.sampler.clusters import JUDGED
+from stream_er.records import Decision, Feedback, Judgement, Undo
 
 
-def take_judgements(engine: Engine, judgements: Sequence[Judgement]) -> list[tuple[Judgement, str]]:
-    """Returns those that were refused, each with the reason."""
-    refused, taken = [], []
-    for judgement in judgements:
-        a, b = engine.records.find(judgement.a), engine.records.find(judgement.b)
-        if reason := objection(engine, judgement, a, b):
-            refused.append((judgement, reason))
-        elif engine.judgements.of(a, b) != judgement.same:
-            engine.judgements.set(a, b, judgement.same)
-            taken.append((a, b, judgement.same))
-    if taken:
-        numbers = np.unique(np.array([pair[:2] for pair in taken], np.int32))
-        engine.pin(numbers, JUDGED)
-        lessons = np.array([pair for pair in taken if pair[2] is not None], int).reshape(-1, 3)
-        if engine.settings.ftrl.learn:
-            learn_judgements(engine, *lessons.T)
-        engine.update_model()
-        engine.place(engine.sampler.reopen(numbers))
-    return refused
+class Taken(NamedTuple):
+    refused: list[tuple[Feedback, StreamErError]]
+    taught: bool  # whether a pair's judgement has changed
 
 
-def objection(engine: Engine, judgement: Judgement, a: int, b: int) -> str | None:
-    if min(a, b) < 0:
-        return f"there is no record {judgement.a if a < 0 else judgement.b}"
-    if a == b:
-        return "it names the same record twice"
-    if judgement.same is None:
-        return None
-    if pair := engine.judgements.contradiction(a, b, judgement.same):
-        one, other = engine.records.keys(np.array(pair, np.int32))
-        said = "different" if judgement.same else "the same"
-        return f"earlier judgements make {one} and {other} {said}; withdraw one of them first"
-    if not judgement.same:
-        return None
-    if len(set(engine.held.corpus.records["realm"][[a, b]])) > 1:
-        return f"the records differ in {engine.settings.separate_by!r}, which keeps them apart"
-    if len(engine.judgements.linked(a, (a, b)) | engine.judgements.linked(b, (a, b))) > MAX_LINKED:
-        return f"judgements can tie at most {MAX_LINKED} records together"
-    return None
+def take_feedback(engine: Engine, feedback: Sequence[Feedback]) -> Taken:
+    refused, pairs, taught = [], list[tuple[int, int, bool | None]](), False
+    for piece in feedback:
+        if not isinstance(piece, Judgement):  # it speaks of the entities as they now are
+            _act_on(engine, pairs)
+            engine.uphold()
+        try:
+            numbers = check(engine, piece)
+        except StreamErError as error:
+            refused.append((piece, error))
+            continue
+        match piece:
+            case Decision():
+                decisions.carry_out(engine, piece, numbers)
+            case Undo() if (ruling := engine.judgements.rulings[piece.id]).before:
+                undoing.undo(engine, ruling)
+            case _:
+                a, b = numbers.tolist()
+                same = piece.same if isinstance(piece, Judgement) else None
+                if engine.judgements.set_pair(a, b, same):
+                    pairs.append((a, b, same))
+                    taught = True
+    _act_on(engine, pairs)
+    return Taken(refused, taught)
+
+
+def _act_on(engine: Engine, pairs: list[tuple[int, int, bool | None]]) -> None:
+    """Learn from these judgements, place their records anew, and empty the list."""
+    if not pairs:
+        return
+    numbers = np.unique(np.array([pair[:2] for pair in pairs], np.int32))
+    lessons = np.array([pair for pair in pairs if pair[2] is not None], int).reshape(-1, 3)
+    if engine.settings.ftrl.learn:
+        learn_judgements(engine, *lessons.T)
+    engine.update_model()
+    engine.place(engine.sampler.reopen(numbers))
+    pairs.clear()

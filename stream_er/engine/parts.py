@@ -7,18 +7,18 @@ import numpy as np
 
 from stream_er.config import Settings
 from stream_er.entities.identity import Outcome, assign_ids
+from stream_er.entities.retired import RetiredIds
 from stream_er.entities.slots import SlotFinder
 from stream_er.match.plan import Plan
 from stream_er.match.working_set import WorkingSet
 from stream_er.operators import frequencies, rarity
-from stream_er.operators.judgements import JUDGEMENTS_PREFIX, Judgements
+from stream_er.operators.judgements import RULINGS_PREFIX, Judgements
 from stream_er.operators.learner import Learner
 from stream_er.runtime.kernels import Array
 from stream_er.runtime.threads import Threads
 from stream_er.sampler.clusters import (
     CLUSTERS_USED,
     ENTITIES,
-    JUDGED,
     LOG_LENGTH,
     LOGGED,
     PINNED,
@@ -26,6 +26,7 @@ from stream_er.sampler.clusters import (
     restore,
     with_capacity,
 )
+from stream_er.sampler.regroup import Upholder
 from stream_er.sampler.schedule import STEPS, Sampler
 from stream_er.sampler.scorer import WORK
 from stream_er.schema.catalog import Catalog
@@ -35,7 +36,6 @@ from stream_er.state.store import Store
 
 NEXT_ID_KEY = b"next-entity"
 WORK_KEY = b"work"
-RETIRED_PREFIX = b"retired/"
 SHARD_BITS = 40  # an entity id is its shard and then a serial number of so many bits
 
 
@@ -47,7 +47,8 @@ class Engine:
         self.catalog = Catalog(store, settings)
         placements = pages.read_placements(store)
         self.records = RecordTable(store, self.catalog, placements)
-        self.judgements = Judgements(store)
+        self.judgements = Judgements(store, shard)
+        self.retired, self._upholder = RetiredIds(store), Upholder()
         self.learner = Learner(store, settings)
         self.threads = Threads()
         self.sampler = Sampler(store, settings, self.threads)
@@ -73,14 +74,13 @@ class Engine:
         nodes["flags"] &= ~LOGGED  # the disk has all this, so the next batch need not write it
         state.counters[LOG_LENGTH] = 0
         self.slots = SlotFinder(ids)
-        self.pin(np.array([*self.judgements.verdicts], np.int32), JUDGED)
 
     def make_room(self) -> None:
         size = self.records.directory.size + pages.PLACEMENTS_IN_PAGE
         self.sampler.state = with_capacity(self.sampler.state, size)
 
-    def pin(self, numbers: Array, flags: int = 0) -> None:
-        self.sampler.state.nodes["flags"][numbers] |= PINNED | flags
+    def pin(self, numbers: Array) -> None:
+        self.sampler.state.nodes["flags"][numbers] |= PINNED
 
     def encode_all(self, blocks: Iterable[Block]) -> None:
         """Build the working set anew."""
@@ -134,10 +134,16 @@ class Engine:
 
     def update_model(self) -> None:
         sources, entities = [*self.catalog.numbers], self.sampler.entities
-        self.model = self.learner.model(sources, entities, self.judgements.table())
+        self.model = self.learner.model(sources, entities, self.judgements.constraints)
 
     def place(self, numbers: Array, new: bool = False, steps: int = STEPS) -> None:
-        self.sampler.place(self.held, self.model, numbers, self.judgements.partners, new, steps)
+        self.uphold()
+        self.sampler.place(self.held, self.model, numbers, new, steps)
+
+    def uphold(self) -> None:
+        """Make the clustering obey what users have decided."""
+        realms = self.held.corpus.records["realm"]
+        self._upholder.uphold(self.sampler.state, self.judgements.constraints, realms)
 
     def count(self, work: dict[str, int]) -> None:
         """Add a batch's work to the state's totals. A batch that changed nothing writes nothing."""
@@ -147,7 +153,9 @@ class Engine:
 
     def save(self) -> Outcome:
         """Give out ids, and put what the batch changed among the store's pending writes."""
-        outcome = assign_ids(self.sampler.state, self._first_id + self._serial)
+        self.uphold()
+        claims = self.retired.claims(self.sampler.state)
+        outcome = assign_ids(self.sampler.state, self._first_id + self._serial, claims)
         if fresh := int(outcome.fresh.sum()):
             self._serial += fresh
             self.store.put_json(NEXT_ID_KEY, self._serial)
@@ -156,8 +164,7 @@ class Engine:
         self.slots.update(
             np.append(ids, gone), np.append(outcome.relocated, np.full(len(gone), -1))
         )
-        for retired, _, survivor in outcome.retired.tolist():
-            self.store.put(b"%s%d" % (RETIRED_PREFIX, retired), b"%d" % survivor)
+        self.retired.save(outcome, ids)
         numbers = pages.placement_pages(outcome.stored)
         pages.write_placements(self.store, numbers, self._placements(numbers))
         self.catalog.save()
@@ -187,7 +194,7 @@ class Engine:
     @property
     def is_committed(self) -> bool:
         """Whether the disk has all that memory has. Hosts may have pending writes of their own."""
-        ours = pages.ROWS_PREFIX, pages.PLACEMENTS_PREFIX, JUDGEMENTS_PREFIX
+        ours = pages.ROWS_PREFIX, pages.PLACEMENTS_PREFIX, RULINGS_PREFIX
         return not any(key.startswith(ours) for key in self.store.pending)
 
     def entity_ids(self, numbers: Array) -> Array:

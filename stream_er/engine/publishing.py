@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import orjson
 
-from stream_er.engine.parts import RETIRED_PREFIX, Engine
+from stream_er.engine.parts import Engine
 from stream_er.entities.golden import Survivor
 from stream_er.entities.golden_json import golden_json
 from stream_er.entities.history import spans
 from stream_er.entities.identity import Outcome
 from stream_er.entities.sightings import Labelling, Sightings, sightings
-from stream_er.records import Fields, Judgement, Value
+from stream_er.errors import StreamErError
+from stream_er.records import Feedback, Fields, Value
 from stream_er.runtime.kernels import Array
 from stream_er.sampler.clusters import CLUSTERS_USED, members
 
@@ -32,7 +33,7 @@ class Changes:
 
     outcome: Outcome = field(repr=False)
     counts: dict[str, int]
-    refused: list[tuple[Judgement, str]] = field(default_factory=list)
+    refused: list[tuple[Feedback, StreamErError]] = field(default_factory=list)
     seconds: dict[str, float] = field(default_factory=dict, repr=False)
     work: dict[str, int] = field(default_factory=dict, repr=False)
 
@@ -98,10 +99,7 @@ def slot_of(engine: Engine, entity_id: str) -> int:
     """The cluster of an entity, or of the one that it was merged into; -1 if there is none."""
     if not (entity_id.isascii() and entity_id.isdigit() and len(entity_id) < 19):
         return -1
-    current = entity_id.encode()
-    while survivor := engine.store.get(RETIRED_PREFIX + current):
-        current = survivor
-    return engine.slots.find(int(current))
+    return engine.slots.find(engine.retired.survivor(int(entity_id)))
 
 
 def _sorted_members(engine: Engine, slots: Array, limit: int) -> tuple[Array, Array]:

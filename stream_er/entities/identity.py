@@ -1,9 +1,10 @@
 """Stable ids: after a batch, decide which cluster carries which id.
 
 An id follows the largest part of its entity. Where several ids meet, the one that brings most
-records stays, the older in a tie, and the others retire for good.
+records stays, the older in a tie, and the others retire. Only an undo brings one back.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -33,6 +34,14 @@ class Outcome(NamedTuple):
     relocated: Array  # the clusters that carry another id than before
 
 
+class Claim(NamedTuple):
+    """A cluster that is to have an earlier id again."""
+
+    slot: int
+    id: int
+    retired_version: int | None  # None if the id is not retired
+
+
 def _firsts(groups: Array, *ranks: Array) -> Array:
     """In each group, the position of the least by the ranks, the first rank deciding first."""
     if len(groups) < 2:
@@ -43,7 +52,7 @@ def _firsts(groups: Array, *ranks: Array) -> Array:
     return order[leads]
 
 
-def assign_ids(state: Clustering, next_id: int) -> Outcome:
+def assign_ids(state: Clustering, next_id: int, claims: Sequence[Claim] = ()) -> Outcome:
     nodes, clusters = state.nodes, state.clusters
     ids, versions, sizes = clusters["id"], clusters["version"], clusters["size"]
     log = np.sort(state.log[: state.counters[LOG_LENGTH]])
@@ -73,8 +82,17 @@ def assign_ids(state: Clustering, next_id: int) -> Outcome:
     new_ids[target[kept]] = old_ids[origin[kept]]
     new_versions[target[kept]] = versions[touched[origin[kept]]]
     alive = sizes[touched] > 0
+    claimed, revived = np.zeros((2, len(touched)), bool)
+    for slot, wanted, version in claims:
+        holder = touched[(old_ids == wanted) & (old_sizes > 0)]
+        here = touched == slot
+        if here.any() and wanted not in new_ids[here] and (len(holder) or version is not None):
+            new_versions[new_ids == wanted] = new_ids[new_ids == wanted] = 0
+            new_ids[here], new_versions[here] = wanted, version or versions[holder[0]]
+            claimed[here], revived[here] = True, version is not None
     fresh = alive & (new_ids == 0)
     new_ids[fresh] = next_id + np.arange(fresh.sum())
+    fresh |= revived
 
     changed = alive.copy()
     whole = (counts[kept] == old_sizes[origin[kept]]) & (
@@ -82,10 +100,12 @@ def assign_ids(state: Clustering, next_id: int) -> Outcome:
     )
     changed[target[kept[whole]]] = False
     changed[np.searchsorted(touched, now[edited & (now >= 0)])] = True
+    changed |= claimed | fresh
     split_from = np.zeros(len(touched), np.int64)
     largest = _firsts(target, -counts)
     split_from[target[largest]] = old_ids[origin[largest]]
     lost = heirs[new_ids[target[heirs]] != old_ids[origin[heirs]]]
+    lost = lost[~np.isin(old_ids[origin[lost]], new_ids)] if claims else lost
     last_versions = versions[touched[origin[lost]]] + 1
     retired = np.column_stack([old_ids[origin[lost]], last_versions, new_ids[target[lost]]])
     emptied = old_sizes > 0

@@ -1,10 +1,20 @@
-"""A file of judgements, with the columns a, b and same."""
+"""Users' feedback as it arrives: a file of judgements, or one JSON object."""
 
+import uuid
 from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta
 
 from stream_er.errors import InputError
 from stream_er.ingest.small_tables import read_columns
-from stream_er.records import Judgement, Key
+from stream_er.records import PAIR_ID, Decision, Judgement, Key, Undo
+
+MAX_NAMED = 10_000  # records in one decision
+
+RecordKey = Annotated[str, Meta(pattern="^[^/]+/.", description="A record, as SOURCE/ID.")]
+DecisionId = Annotated[str, Meta(pattern=r"^[A-Za-z0-9._:-]{1,100}$", max_length=100)]
 
 _ANSWERS: dict[str, bool | None] = {
     **dict.fromkeys(("true", "yes", "y", "1", "same"), True),
@@ -24,3 +34,38 @@ def read_judgements(path: Path) -> list[Judgement]:
             raise InputError(f"{where}: 'a' and 'b' must each name a record as SOURCE/ID")
         judgements.append(Judgement(Key.parse(a), Key.parse(b), _ANSWERS[answer]))
     return judgements
+
+
+class DecisionMessage(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
+    """One of `join`, `split`, `apart` and `undo`. Entities are named by records of theirs."""
+
+    join: Annotated[list[RecordKey], Meta(min_length=2, max_length=MAX_NAMED)] | None = None
+    split: Annotated[list[RecordKey], Meta(min_length=1, max_length=MAX_NAMED)] | None = None
+    apart: Annotated[list[RecordKey], Meta(min_length=2, max_length=2)] | None = None
+    undo: DecisionId | None = None
+    id: DecisionId | None = None
+    overrule: bool = False
+
+    def read(self, default_id: str | None = None) -> Decision | Undo:
+        actions: Any = [name for name in ("join", "split", "apart", "undo") if getattr(self, name)]
+        if len(actions) != 1:
+            raise InputError("a decision has exactly one of 'join', 'split', 'apart' and 'undo'")
+        if self.undo:
+            return Undo(self.undo)
+        keys = tuple(map(Key.parse, dict.fromkeys(getattr(self, actions[0]))))
+        if len(keys) < 2 and not self.split:
+            raise InputError("the decision names the same record twice")
+        if self.id and self.id.startswith(PAIR_ID):
+            raise InputError(f"ids that begin with {PAIR_ID!r} are kept for judgements of pairs")
+        return Decision(self.id or default_id or uuid.uuid4().hex, actions[0], keys, self.overrule)
+
+
+def read_decision(message: Any, default_id: str | None = None) -> Decision | Undo:
+    try:
+        return msgspec.convert(message, DecisionMessage).read(default_id)
+    except msgspec.ValidationError as error:
+        raise InputError(f"the decision is wrong: {in_plain_words(error)}") from None
+
+
+def in_plain_words(error: msgspec.ValidationError) -> str:
+    return str(error).replace("`str` matching regex '^[^/]+/.'", "SOURCE/ID")

@@ -8,6 +8,7 @@ from stream_er.engine.parts import Engine
 from stream_er.inspection import lookup
 from stream_er.inspection.links import links_among
 from stream_er.runtime.kernels import Array
+from stream_er.sampler.constraints import NO_CONSTRAINTS
 from stream_er.sampler.schedule import SHORTLIST
 
 MEMBERS_EXPLAINED = 40  # of a larger entity, those that differ most from each other
@@ -38,7 +39,8 @@ def explain_entity(engine: Engine, entity_id: str) -> dict[str, Any]:
 
 def _neighbours(engine: Engine, numbers: Array) -> list[dict[str, Any]]:
     """For each of the closest other entities, its best link to this one."""
-    near = engine.sampler.candidates(engine.held, engine.model, numbers, 2 * SHORTLIST, _NEAR_NATS)
+    model = engine.model._replace(constraints=NO_CONSTRAINTS)  # what was split off is near too
+    near = engine.sampler.candidates(engine.held, model, numbers, 2 * SHORTLIST, _NEAR_NATS)
     entities = engine.entity_ids(near.records)
     rows, columns = np.nonzero((near.records >= 0) & (entities != engine.entity_ids(numbers[:1])))
     order = np.argsort(-near.odds[rows, columns], kind="stable")

@@ -12,7 +12,6 @@ from stream_er.inspection.explain import probability
 from stream_er.operators.examples import mates
 from stream_er.operators.training import sigmoid
 from stream_er.runtime.kernels import Array
-from stream_er.sampler.clusters import JUDGED
 from stream_er.sampler.describe import describe
 
 _RECORDS_EXAMINED = 5000
@@ -45,10 +44,10 @@ def _merges(engine: Engine, numbers: Array) -> Doubts:
 
 
 def _splits(engine: Engine, numbers: Array) -> Doubts:
-    nodes, random = engine.sampler.state.nodes, np.random.default_rng(len(engine.model.judged))
+    nodes, random = engine.sampler.state.nodes, np.random.default_rng(0)
     a, b = mates(engine, numbers, random)
     odds, topic = describe(engine.held.corpus, engine.model, a, b).odds, nodes["cluster"][a]
-    judged = np.bincount(topic, nodes["flags"][a] & JUDGED > 0)[topic]
+    judged = np.bincount(topic, np.isin(a, np.flatnonzero(engine.model.constraints.groups)))[topic]
     at_stake = _SPLIT_SHARE * _chance(-odds) * (engine.sampler.sizes(a) - 1) / 2 / (1 + judged)
     return Doubts(a, b, -1 - topic, at_stake, -odds)
 

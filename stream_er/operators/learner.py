@@ -12,7 +12,7 @@ from stream_er.operators.decay import Decay
 from stream_er.operators.ftrl import Ftrl
 from stream_er.operators.priors import FIRMNESS, PRIORS, RELATIVES_NATS, rival_bounds, weight_bounds
 from stream_er.operators.rarity import UNSEEN_ENTITIES
-from stream_er.runtime.kernels import Array
+from stream_er.sampler.constraints import Constraints
 from stream_er.sampler.score import FORBIDDEN_NATS, Cohesion, Model
 from stream_er.state.store import Store
 
@@ -73,7 +73,7 @@ class Learner:
         self.set_bounds()
         self.ftrl.restore(*np.zeros((2, MAX_ATTRIBUTES * FEATURES)))
 
-    def model(self, sources: list[str], entities: int, judged: tuple[Array, Array]) -> Model:
+    def model(self, sources: list[str], entities: int, constraints: Constraints) -> Model:
         learned, settings, attributes = self.learned, self._settings, self._attributes
         weights = self.priors + self.ftrl.weights[: self.priors.size].reshape(self.priors.shape)
         weights[ALL_TEXT, DIFFERENT] += learned.room
@@ -95,7 +95,7 @@ class Learner:
             ),
             (priors - self.caution).astype(np.float32),
             np.array([*tolls, 0.0], np.float32),
-            *judged,
+            constraints,
             unique_nats,
             CIRCUMSTANCE,
             _COHESION,

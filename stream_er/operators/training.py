@@ -155,11 +155,10 @@ def train(engine: Engine, made: TrainingSet, random: np.random.Generator) -> Non
         _linear(engine, p) for p in (made.rivals, made.matches, made.strangers)
     )
     sure = engine.sampler.state.nodes["confidence"][made.matches.a]
-    keys, verdicts = model.judged[-_MOST_JUDGED:], model.verdicts[-_MOST_JUDGED:]
     fixed = [
         Lesson(*matches, sure, np.ones(len(sure))),
         Lesson(*strangers, np.zeros(len(strangers[1])), np.ones(len(strangers[1]))),
-        _judged(engine, keys >> 32, keys & 0xFFFFFFFF, verdicts > 0),
+        _judged(engine, *engine.judgements.lessons(_MOST_JUDGED)),
         _anchors(size),
     ]
     unchanging = [Examples.of(*lesson) for lesson in fixed]

@@ -39,7 +39,6 @@ CLUSTER = np.dtype(
 PINNED = 1  # a constraint names it, so it is never folded
 UNDECIDED = 2  # it fits two entities equally
 BRIDGE = 4  # it joined two entities
-JUDGED = 8
 STORED_FLAGS = UNDECIDED | BRIDGE
 LOGGED = 16  # it is in the batch's log
 ANNOUNCE = 32  # its assignment is to be published, even if its entity is the same

@@ -1,7 +1,5 @@
 """Runs the sampler over the records that a batch touched, and over those they disturb."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from stream_er.config import Settings
@@ -15,7 +13,6 @@ from stream_er.sampler.clusters import (
     BRIDGE,
     EDITED,
     ENTITIES,
-    JUDGED,
     LOG_LENGTH,
     QUEUED,
     SPARE_CLUSTERS,
@@ -175,11 +172,10 @@ class Sampler:
         held: WorkingSet,
         model: Model,
         numbers: Array,
-        partners: Callable[[int], list[int]],
         new: bool = False,
         steps: int = STEPS,
     ) -> None:
-        """Place the records in order. `partners` gives those judged to be the same as one."""
+        """Place the records in order."""
         if not len(numbers):
             return
         nodes, settings = self.state.nodes, self._settings
@@ -199,9 +195,6 @@ class Sampler:
                 out = self._outlooks(held, model, chunk, new)
                 if not samples:
                     _prefer_earlier(out, chunk, held.corpus.records["time"], self.sizes(chunk) == 1)
-                for row in np.flatnonzero(nodes["flags"][chunk] & JUDGED).tolist():
-                    found = [*partners(int(chunk[row])), *out.records[row].tolist()]
-                    out.records[row], out.outlooks["known"][row] = found[:SHORTLIST], False
                 self._apply(held, model, chunk, out, schedule)
             log = self.state.log[: self.state.counters[LOG_LENGTH]]
             numbers, new = np.sort(log[nodes["flags"][log] & QUEUED > 0]), False

@@ -20,6 +20,7 @@ import numpy as np
 from stream_er.match.compare import Comparison, compare, new_comparison
 from stream_er.match.layout import FEATURES, Corpus
 from stream_er.runtime.kernels import Array, address_of, inlined, inner, shared
+from stream_er.sampler.constraints import Constraints, force
 
 # A pair's vector: the evidence in each channel, then what the score needs of it.
 GIVEN_NAME, BIRTH, IDENTITY, FAMILY_NAME, LOCATION, TELEPHONE, MAILBOX, WORDS, OTHER, TIME = range(
@@ -55,8 +56,7 @@ class Model(NamedTuple):
     rivals: Array  # explanation, (least, most), channel
     priors: Array  # the log-odds against each rival explanation before any evidence
     same_source: Array  # what two records of each source pay for being one entity
-    judged: Array  # sorted pairs of record numbers
-    verdicts: Array
+    constraints: Constraints
     unique_nats: float
     circumstance: float  # the share that counts of a difference in the text beside a person's name
     cohesion: Cohesion
@@ -155,7 +155,7 @@ def score_pair(corpus: Corpus, model: Model, a: int, b: int, work: Comparison, p
     # Records that merely have little in common to compare do not repel each other.
     share, least, most, doubt = model.cohesion
     pair[COHESION] = share * min(max(pair[LINK] + conflict, least, doubt * against), most)
-    verdict = _verdict(model, a << 32 | b)
+    verdict = force(model.constraints, a, b)
     if verdict:
         pair[FORCE] = verdict * JUDGED_NATS
     if one.realm != other.realm:
@@ -171,15 +171,6 @@ def score_pair_address(corpus: Corpus, model: Model) -> int:
         pair = np.zeros(PAIR_WIDTH, np.float32)
         _addresses.append(address_of(score_pair, corpus, model, 0, 0, new_comparison(), pair))
     return _addresses[0]
-
-
-@inlined
-def _verdict(model: Model, key: int) -> int:
-    low, high = 0, len(model.judged)
-    while low < high:
-        middle = (low + high) >> 1
-        low, high = (middle + 1, high) if model.judged[middle] < key else (low, middle)
-    return model.verdicts[low] if low < len(model.judged) and model.judged[low] == key else 0
 
 
 @inner

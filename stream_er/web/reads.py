@@ -5,8 +5,8 @@ from typing import Annotated, Any
 import numpy as np
 from msgspec import Meta, Struct
 
-from stream_er.engine.feedback import objection
-from stream_er.errors import NotFoundError
+from stream_er.engine.objections import check
+from stream_er.errors import NotFoundError, StreamErError
 from stream_er.inspection import formation, learned, lookup, notable, search
 from stream_er.records import Judgement, Key
 from stream_er.resolver import Resolver
@@ -99,9 +99,14 @@ class Standing(Read, frozen=True):
     def answer(self, resolver: Resolver) -> Any:
         engine, numbers = resolver.engine, _numbers(resolver, self.a, self.b)
         judgement = Judgement(Key.parse(self.a), Key.parse(self.b), self.same)
+        try:
+            check(engine, judgement)
+            objection = None
+        except StreamErError as error:
+            objection = str(error)
         return {
-            "judgement": engine.judgements.of(*numbers.tolist()),
-            "objection": objection(engine, judgement, *numbers.tolist()),
+            "judgement": engine.judgements.of_pair(*numbers.tolist()),
+            "objection": objection,
             "entities": [str(entity) for entity in engine.entity_ids(numbers).tolist()],
         }
 

@@ -39,7 +39,7 @@ class Feedback(msgspec.Struct):
 @dataclass
 class Batch:
     arrivals: dict[str, list[Arrival]] = field(default_factory=lambda: defaultdict(list))
-    judgements: list[tuple[Judgement, Origin]] = field(default_factory=list)
+    judgements: list[tuple[Any, Origin]] = field(default_factory=list)
     dead_letters: list[DeadLetter] = field(default_factory=list)
     unmatched_deletes: int = 0
 

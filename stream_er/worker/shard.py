@@ -11,7 +11,7 @@ from stream_er.documents.watching import Watcher
 from stream_er.documents.watchlist import WatchList
 from stream_er.engine.publishing import Changes
 from stream_er.output.metrics import EngineMetrics
-from stream_er.records import Judgement, Rows
+from stream_er.records import Feedback, Rows
 from stream_er.resolver import Resolver
 from stream_er.state.store import Store
 from stream_er.worker import routed
@@ -26,7 +26,7 @@ from stream_er.worker.router import block_rows
 from stream_er.worker.topics import Topics
 from stream_er.worker.transactions import BY_KEY, Output
 
-Work = tuple[list[Rows], list[tuple[Judgement, Origin]]]
+Work = tuple[list[Rows], list[tuple[Feedback, Origin]]]
 
 
 class Shard:
@@ -69,7 +69,7 @@ class Shard:
             blocks, judgements = self._read_routed(messages, output)
         else:
             blocks, judgements = self._read_direct(messages, compacted, output)
-        verdicts = [judgement for judgement, _ in judgements]
+        verdicts: Sequence[Feedback] = [judgement for judgement, _ in judgements]
         if self._watcher and self._targets_due:
             blocks, verdicts = self._watcher.blocks(), self._watcher.judgements()
             self._targets_due = False
@@ -79,7 +79,7 @@ class Shard:
         origins = dict(judgements)
         for judgement, reason in changes.refused:
             if judgement in origins:
-                output.dead_letters.append(DeadLetter(origins[judgement], reason, "refused"))
+                output.dead_letters.append(DeadLetter(origins[judgement], str(reason), "refused"))
         for topic, pairs in self.publications(changes):
             output.messages.append(((topic, BY_KEY), pairs))
         if self._watcher:

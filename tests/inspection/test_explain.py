@@ -50,23 +50,24 @@ def test_records_that_are_apart_say_why(resolver, a, b, reason):
     assert (explanation["same"], explanation["reason"]) == (False, reason)
 
 
-def test_a_conflict_elsewhere_in_the_entities_is_named(resolver):
-    resolver.feedback("crm/q1", "crm/q2", same=True)
-    resolver.feedback("crm/q2", "crm/q3", same=False)
-    explanation = resolver.explain("crm/q1", "crm/q3")
+def test_a_conflict_elsewhere_in_the_entities_is_named():
+    with Resolver(settings=Settings(duplicate_free=("crm",))) as resolver:
+        resolver.add([PEOPLE[0], PEOPLE[0] | {"id": "twin"}], "crm")
+        resolver.add(PEOPLE[0], "shop")
+        resolver.feedback("crm/q1", "shop/q1", same=True)
+        explanation = resolver.explain("shop/q1", "crm/twin")
     assert explanation["reason"] == "in-conflict" and explanation["score"] > 0
-    conflict = explanation["conflict"]
-    assert (conflict["a"], conflict["b"], conflict["judgement"]) == ("crm/q2", "crm/q3", False)
+    assert (explanation["conflict"]["a"], explanation["conflict"]["b"]) == ("crm/q1", "crm/twin")
 
 
 def test_records_joined_through_others_show_the_chain(resolver):
-    resolver.feedback("crm/z1", "crm/m2", same=True)
-    resolver.feedback("crm/m1", "crm/m2", same=True)
-    explanation = resolver.explain("crm/z1", "crm/m1")
+    resolver.join("crm/z1", "crm/m2")
+    resolver.add(PEOPLE[3] | {"id": "m3"}, "crm")
+    explanation = resolver.explain("crm/z1", "crm/m3")
     assert explanation["reason"] == "linked-through-others"
-    chain = [(link["a"], link["b"]) for link in explanation["path"]]
-    assert chain == [("crm/z1", "crm/m2"), ("crm/m2", "crm/m1")]
-    assert resolver.explain("crm/z1", "crm/m2")["reason"] == "judged"
+    first, *_, last = explanation["path"]
+    assert (first["a"], first["judgement"], last["b"]) == ("crm/z1", True, "crm/m3")
+    assert resolver.explain("crm/z1", "crm/m1")["reason"] == "judged"
 
 
 def test_a_separating_field_is_named_as_the_constraint():

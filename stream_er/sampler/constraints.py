@@ -1,0 +1,34 @@
+"""What has been decided about records, as the score sees it: a label on each, not a list of pairs.
+
+Records with one label are one entity. Some pairs of labels are never one entity.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from stream_er.runtime.kernels import Array, inlined, wide
+
+
+class Constraints(NamedTuple):
+    groups: Array  # for each record number, up to the highest that has one, its label or 0
+    apart: Array  # sorted pairs of labels, the lower in the high half
+
+
+NO_CONSTRAINTS = Constraints(np.zeros(0, np.int32), np.zeros(0, np.int64))
+
+
+@inlined
+def force(constraints: Constraints, a: int, b: int) -> int:
+    """1 if the two records must be one entity, -1 if they must not, and else 0."""
+    groups, apart = constraints
+    if max(a, b) >= len(groups) or groups[a] == 0 or groups[b] == 0:
+        return 0
+    one, other = wide(groups[a]), wide(groups[b])
+    if one == other:
+        return 1
+    key, low, high = min(one, other) << 32 | max(one, other), 0, len(apart)
+    while low < high:
+        middle = (low + high) >> 1
+        low, high = (middle + 1, high) if apart[middle] < key else (low, middle)
+    return -1 if low < len(apart) and apart[low] == key else 0
