@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct, field, json
+from msgspec import Meta, Struct, field, json, structs
 
 KindName = Literal[
     "ignore",
@@ -32,6 +32,7 @@ Survivorship = Literal["most-frequent", "most-recent", "source-priority", "all-v
 Positive = Annotated[float, Meta(gt=0)]
 NotNegative = Annotated[float, Meta(ge=0)]
 Count = Annotated[int, Meta(ge=1)]
+IdFields = str | tuple[str, ...]
 
 
 class Section(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
@@ -44,6 +45,13 @@ class FieldSettings(Section, frozen=True):
     kind: KindName | None = None
     label: str | None = None  # fields with one label are compared with each other
     survivorship: Survivorship | None = None
+
+
+class SourceSettings(Section, frozen=True):
+    """Each beats the setting of its name, for one source."""
+
+    id: IdFields | None = None
+    time: str | None = None
 
 
 class IndexSettings(Section, frozen=True):
@@ -94,8 +102,9 @@ class GoldenSettings(Section, frozen=True):
 
 
 class Settings(Section, frozen=True):
-    id: str | None = None
+    id: IdFields | None = None
     time: str | None = None
+    sources: dict[str, SourceSettings] = field(default_factory=dict)
     duplicate_free: tuple[str, ...] = ()  # source names, or "all"
     separate_by: str | None = None  # records that differ in this field never share an entity
     day_first: bool | None = None  # the order of 01/02/2024 where nothing else shows it
@@ -110,11 +119,24 @@ class Settings(Section, frozen=True):
     decay: DecaySettings = field(default_factory=DecaySettings)
     golden: GoldenSettings = GoldenSettings()
     kafka: dict[str, str | int | bool] = field(default_factory=dict)  # passed to librdkafka
+    schema_registry: dict[str, str | int | bool] = field(default_factory=dict)  # and to its client
+
+    def for_source(self, source: str) -> "Settings":
+        """With that source's own `id` and `time`."""
+        own = self.sources.get(source)
+        if own is None:
+            return self
+        return structs.replace(self, id=own.id or self.id, time=own.time or self.time)
+
+    def without_secrets(self) -> "Settings":
+        return structs.replace(self, kafka={}, schema_registry={})
 
     def is_duplicate_free(self, source: str) -> bool:
         return source in self.duplicate_free or "all" in self.duplicate_free
 
     def of_matching(self) -> bytes:
         """The settings on which the entities depend, in a form to compare."""
-        said = self.time, self.duplicate_free, self.separate_by, self.day_first, self.fields
+        times = {name: own.time for name, own in self.sources.items() if own.time}
+        time = (self.time, times) if times else self.time
+        said = time, self.duplicate_free, self.separate_by, self.day_first, self.fields
         return json.encode([*said, self.index, self.match, self.decay], order="sorted")

@@ -18,9 +18,10 @@ from stream_er.engine.publishing import AssignmentBlock, Changes, Entity, Messag
 from stream_er.engine.retention import Retention
 from stream_er.engine.revision import Reviser
 from stream_er.errors import InputError, NotFoundError, StateError, StreamErError
+from stream_er.ingest.changes import read_object
 from stream_er.ingest.judgements import read_decision
 from stream_er.ingest.names import check_source
-from stream_er.ingest.objects import read_object
+from stream_er.ingest.unavailable import fill
 from stream_er.inspection import explain, lookup, overview, questions, search
 from stream_er.inspection.similarity import decayed_similarity
 from stream_er.records import Decision, Feedback, Fields, Judgement, Key, Rows, Undo
@@ -67,7 +68,8 @@ class Resolver:
         with self._batch():
             engine, reviser = self.engine, self._reviser
             with self._timed("store"):  # 1. The rows are numbered and stored.
-                written = [engine.records.write(rows) for rows in blocks if rows.data]
+                blocks = [rows for rows in blocks if rows.data]
+                written = [engine.records.write(fill(rows, self.fields_of)) for rows in blocks]
                 expired = self._retention.expired(engine.records, sum(map(len, blocks)))
                 written += map(engine.records.write, expired)
                 edited, removed = _net_changes(written, engine.records.live)
@@ -198,7 +200,7 @@ class Resolver:
         self, records: Mapping[str, Any] | Iterable[Mapping[str, Any]], source: str = "default"
     ) -> Changes:
         """Add or replace one record or several, as one batch. Each needs an id field."""
-        settings, changes = self.settings, []
+        settings, changes = self.settings.for_source(source), []
         for place, record in enumerate([records] if isinstance(records, Mapping) else records):
             try:
                 change = read_object(record, settings.id or "id", settings.time, settings.day_first)
@@ -254,6 +256,10 @@ class Resolver:
     def entity_of(self, source: str, record_id: str | None = None) -> str:
         """The id of a record's entity. The record is a source and an id, or `SOURCE/ID`."""
         return str(self.engine.entity_ids(self._number(source, record_id))[0])
+
+    def fields_of(self, source: str, record_id: str) -> Fields | None:
+        number = self.engine.records.find(Key(source, record_id))
+        return self.engine.records.fields(np.array([number], np.int32))[0] if number >= 0 else None
 
     def record(self, source: str, record_id: str | None = None) -> dict[str, Any]:
         return explain.record(self.engine, self._number(source, record_id))

@@ -17,6 +17,12 @@ name_option = click.option(
     metavar="PREFIX",
     help="Begins the names of the workers' own topics and groups.",
 )
+registry_option = click.option(
+    "--schema-registry",
+    "registry_url",
+    metavar="URL",
+    help="Read Avro, Protobuf and JSON Schema messages with this registry's schemas.",
+)
 closed_state_option = click.option(
     "--state",
     required=True,

@@ -56,7 +56,7 @@ _SETTINGS_OPTIONS = [
 ]
 _SETTINGS_NAMES = frozenset(
     ("id_field", "time_field", "duplicate_free", "batch_size", "mapping", "config", "overrides")
-)
+) | {"registry_url"}
 
 
 def settings_options(function: Command) -> Command:
@@ -77,9 +77,10 @@ def settings_over(base: dict[str, Any]) -> "Settings":
     from stream_er.ingest.config_file import load_settings, with_labels
 
     given = click.get_current_context().params
+    url = given.get("registry_url")
     settings = load_settings(
         given["config"],
-        given["overrides"],
+        [*given["overrides"], *([f"schema_registry.url={url}"] if url else [])],
         base,
         id=given["id_field"],
         time=given["time_field"],

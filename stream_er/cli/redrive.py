@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from stream_er.cli.kafka_options import brokers_option, name_option
+from stream_er.cli.kafka_options import brokers_option, name_option, registry_option
 from stream_er.cli.options import settings_options
 
 if TYPE_CHECKING:
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 @click.command()
 @brokers_option
 @name_option
+@registry_option
 @settings_options
 def command(brokers: str, prefix: str, settings: "Settings") -> None:
     """Send the dead letters through again, each once."""
@@ -22,7 +23,7 @@ def command(brokers: str, prefix: str, settings: "Settings") -> None:
     from stream_er.worker.topics import Topics
 
     with connected(brokers, settings.kafka) as cluster:
-        outcome = redrive(cluster, Topics.under(prefix), settings.id)
+        outcome = redrive(cluster, Topics.under(prefix), settings)
     click.echo(
         f"Sent {outcome.sent:,} again. Left out {outcome.superseded:,} that a later message "
         f"replaced, and {outcome.too_large:,} that were too large to keep.",

@@ -39,6 +39,16 @@ if TYPE_CHECKING:
 @click.option("--report", type=WRITABLE_FILE, help="Also write an overview, as one .html file.")
 @click.option("--feedback", type=READABLE_FILE, help="Judgements, in the columns a, b and same.")
 @click.option("--updates", is_flag=True, help="A later row replaces an earlier one of the same id.")
+@click.option(
+    "--snapshot",
+    is_flag=True,
+    help="Each file is the whole of its source: delete the stored records that it lacks.",
+)
+@click.option(
+    "--force",
+    is_flag=True,
+    help="Let --snapshot delete although a file is empty, has bad rows or lacks most records.",
+)
 @click.option("--quiet", "-q", is_flag=True, help="Show no progress and no summary.")
 @document_options
 @settings_options
@@ -52,6 +62,8 @@ def command(
     report: Path | None,
     feedback: Path | None,
     updates: bool,
+    snapshot: bool,
+    force: bool,
     quiet: bool,
     documents: DocumentOptions | None,
 ) -> None:
@@ -63,12 +75,17 @@ def command(
     began = time.perf_counter()
     from stream_er.cli.console import Console
     from stream_er.cli.document_run import DocumentRun
+    from stream_er.cli.snapshots import Snapshots
     from stream_er.cli.summary import describe_run
     from stream_er.ingest.feed import Feed
     from stream_er.ingest.judgements import read_judgements
     from stream_er.output.assignments import write_assignments
     from stream_er.output.destination import LINK_FORMATS, TABLE_FORMATS, destination
 
+    if force and not snapshot:
+        raise click.UsageError("--force is for --snapshot.")
+    if snapshot and documents:
+        raise click.UsageError("--snapshot is for files of records, and not for documents.")
     inputs = [feedback, *(file.path for file in files)]
     target = destination(out, TABLE_FORMATS | LINK_FORMATS, inputs)
     page = report and destination(report, {".html": "html", ".htm": "html"}, inputs, "--report")
@@ -77,6 +94,7 @@ def command(
     with open_resolver(state, settings, quiet) as resolver, closing(Console(quiet)) as console:
         remember(resolver.store, resolver.settings)
         run = documents and DocumentRun(documents, files, resolver, console.reject)
+        snapshots = Snapshots(resolver, [] if run else files, wanted=snapshot, forced=force)
         plain = Feed(
             files,
             resolver.settings,
@@ -84,6 +102,7 @@ def command(
             allow_updates=updates,
             durable=bool(state),
             expect_times=bool(settings.time) and not len(resolver),
+            roll=snapshots.roll,
         )
         feed = run.feed if run else plain
         console.start(feed.files)
@@ -92,6 +111,8 @@ def command(
                 changes = resolver.apply(blocks)
                 counts.update(changes.counts)
                 console.advance(sum(map(len, blocks)), feed.accepted.total())
+        for deletes in snapshots.deletes(plain):
+            counts.update(resolver.apply([deletes]).counts)
         if judgements:
             changes = resolver.apply([], judgements)
             counts.update(changes.counts, judged=len(judgements) - len(changes.refused))
@@ -113,9 +134,12 @@ def command(
             console.say(line)
         for line in run.describe() if run else ():
             console.say(line)
+    for refusal in snapshots.refusals:
+        click.echo(refusal, err=True)
     if console.rejected:
         rows = "row was" if console.rejected == 1 else "rows were"
         click.echo(f"{console.rejected:,} {rows} rejected; the rest is resolved.", err=True)
+    if console.rejected or snapshots.refusals:
         sys.exit(1)
 
 

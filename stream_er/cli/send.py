@@ -55,6 +55,8 @@ def command(
 
     with connected(brokers, settings.kafka) as cluster:
         for file in files:
+            if topic in settings.sources:  # the topic is the source that the worker sees
+                file.source = topic
             if documents:
                 messages = document_messages(file, settings, reject)
             else:

@@ -5,9 +5,11 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
-from stream_er.ingest.names import find_field, find_id_field
+from stream_er.ingest.ids import find_id_fields
+from stream_er.ingest.names import find_field
 
 if TYPE_CHECKING:
+    from stream_er.config import Settings
     from stream_er.documents.feed import DocumentFeed
     from stream_er.ingest.feed import Feed
     from stream_er.resolver import Resolver
@@ -81,6 +83,8 @@ def _unused_settings(resolver: "Resolver", fields: list[dict[str, Any]]) -> Iter
     settings = resolver.settings
     for source in sorted(set(settings.duplicate_free) - sources - {"all"}):
         yield f"Note: --duplicate-free names {source!r}, and there is no such source."
+    for source in sorted(settings.sources.keys() - sources):
+        yield f"Note: the setting sources names {source!r}, and there is no such source."
     known = names | {field["label"] for field in fields}
     named = {"separate_by": [settings.separate_by], "decay.histories": [settings.decay.histories]}
     for key, wanted in (named | {"index.keys": [*chain(*settings.index.keys)]}).items():
@@ -89,6 +93,11 @@ def _unused_settings(resolver: "Resolver", fields: list[dict[str, Any]]) -> Iter
                 yield f"Note: the setting {key} names {name!r}, and no record has such a field."
     absent = sorted(set(settings.fields) - names)
     # A mapping may list the id, which is not among a record's fields.
-    if unused := [name for name in absent if not find_id_field(settings.id, [name.split("/")[-1]])]:
+    if unused := [name for name in absent if not _is_id(settings, name)]:
         listed = ", ".join(unused[:5]) + ", ..." * (len(unused) > 5)
         yield f"Note: the settings or the mapping name fields that no record has: {listed}."
+
+
+def _is_id(settings: "Settings", name: str) -> bool:
+    source, _, field = name.rpartition("/")
+    return any(find_id_fields(settings.for_source(source).id, [field]))

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from stream_er.cli.kafka_options import brokers_option, name_option
+from stream_er.cli.kafka_options import brokers_option, name_option, registry_option
 from stream_er.cli.options import READABLE_FILE, settings_options
 from stream_er.worker.options import MAX_SHARDS, WorkerOptions
 
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     "topics",
     multiple=True,
     metavar="NAME",
-    help="A topic of records, one JSON object a message. Repeatable.",
+    help="A topic of records, one a message. Repeatable.",
 )
 @click.option(
     "--documents-topic",
@@ -42,6 +42,7 @@ if TYPE_CHECKING:
     help="This worker's own folder. An empty one is rebuilt from Kafka.",
 )
 @name_option
+@registry_option
 @click.option("--host", default=WorkerOptions.host, show_default=True, help="Where HTTP listens.")
 @click.option(
     "--port",

@@ -5,10 +5,12 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from stream_er.config import Settings
-from stream_er.errors import InputError
+from stream_er.errors import InputError, SettingsError
+from stream_er.ingest.events import unwrap
+from stream_er.ingest.ids import id_names
 from stream_er.ingest.limits import MAX_RECORD_BYTES
 from stream_er.ingest.names import find_field
-from stream_er.ingest.objects import as_text, parse_json, unwrap
+from stream_er.ingest.objects import as_text, parse_json
 from stream_er.ingest.times import parse_time
 
 MAX_DOCUMENT_BYTES = MAX_RECORD_BYTES
@@ -41,7 +43,7 @@ def read_document(value: Any, settings: Settings, default_id: str | None = None)
     if not isinstance(value, dict | Mapping):
         raise InputError('a document must be an object, as in {"id": "d1", "text": "Ada wrote."}')
     row, deleted = (value, None) if "text" in value else unwrap(value)
-    names = settings.id or "id", "text", settings.time or "time", "mentions", "deleted"
+    names = id_field(settings), "text", settings.time or "time", "mentions", "deleted"
     if not row.keys() <= set(names):
         row = {name: row.get(find_field(name, [*map(str, row)]) or name) for name in names}
     given_id, text, seen, mentions, flag = map(row.get, names)
@@ -57,6 +59,13 @@ def read_document(value: Any, settings: Settings, default_id: str | None = None)
         _check_text(text)
     time = math.nan if seen is None else parse_time(as_text(seen), settings.day_first)
     return Document(document_id, text, time, None if mentions is None else _spans(mentions, text))
+
+
+def id_field(settings: Settings) -> str:
+    name, *others = id_names(settings.id) or ("id",)
+    if others:
+        raise SettingsError("a document's id is one field, and the settings name several")
+    return name
 
 
 def _id(value: Any, name: str) -> str:

@@ -50,7 +50,7 @@ class DocumentFeed:
             yield batch
 
     def _extracted(self, file: DocumentFile) -> Iterator[Mentions]:
-        for place, document in file.documents(self._settings):
+        for place, document in file.documents(self._settings.for_source(file.source)):
             try:
                 if isinstance(document, InputError):
                     raise document

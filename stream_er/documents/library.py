@@ -32,10 +32,10 @@ class Library:
         finder: Finder | None = None,
     ) -> "Changes":
         """Add, replace or delete documents, as one batch. If one is bad, none is taken."""
-        batch = []
+        batch, settings = [], self.resolver.settings.for_source(source)
         for place, document in enumerate(documents):
             try:
-                batch.append(extract(read_document(document, self.resolver.settings), finder))
+                batch.append(extract(read_document(document, settings), finder))
             except InputError as error:
                 raise InputError(f"document {place} of this batch: {error}") from None
         return self.resolver.apply(self.blocks({check_source(source): batch}))

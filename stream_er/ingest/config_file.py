@@ -56,8 +56,7 @@ def to_toml(settings: Settings) -> str:
 
 
 def to_tree(settings: Settings) -> Tree:
-    """The Kafka client's settings are left out, because they may hold secrets."""
-    return _without_unset(msgspec.to_builtins(replace(settings, kafka={})))
+    return _without_unset(msgspec.to_builtins(settings.without_secrets()))
 
 
 def changed_from_defaults(tree: Tree, defaults: Tree | None = None) -> Tree:
@@ -111,6 +110,9 @@ def _override(tree: Tree, override: str) -> None:
 def _parse_value(text: str, expected: inspect.Type) -> Any:
     """A TOML value, where text needs no quotes and a list no brackets."""
     choices = expected.types if isinstance(expected, inspect.UnionType) else (expected,)
+    for choice in choices:
+        if isinstance(choice, inspect.VarTupleType) and (text.startswith("[") or "," in text):
+            expected, choices = choice, (choice,)
     if any(isinstance(choice, inspect.StrType | inspect.LiteralType) for choice in choices):
         return text
     if isinstance(expected, inspect.VarTupleType) and not text.startswith("["):

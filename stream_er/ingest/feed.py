@@ -12,10 +12,12 @@ from stream_er.errors import InputError
 from stream_er.ingest.batching import batches
 from stream_er.ingest.files import InputFile
 from stream_er.ingest.packing import Packed, Packer, no_such_field
+from stream_er.ingest.snapshots import Roll
 from stream_er.records import Rows
 from stream_er.runtime import arrays
 from stream_er.state.store import Store
 
+TABLES = ("csv", "tsv", "parquet", "excel")  # whose first rows show every field
 FINGERPRINTS = b"files/"
 OWN_IDS = "ids"  # stands for the fingerprint of a source whose records have ids of their own
 
@@ -34,6 +36,7 @@ class Feed:
         allow_updates: bool = False,
         durable: bool = False,
         expect_times: bool = False,
+        roll: Roll | None = None,
     ) -> None:
         self.files, self._settings, self._reject = files, settings, reject
         self._allow_updates, self._durable = allow_updates, durable
@@ -41,6 +44,7 @@ class Feed:
         self.rejected: Counter[str] = Counter()
         self._fingerprints: dict[str, str] = {}
         self._awaiting_times = expect_times
+        self._roll = roll or Roll({})
 
     def batches(self) -> Iterator[list[Rows]]:
         parts = chain.from_iterable(map(self._parts, self.files))
@@ -73,7 +77,7 @@ class Feed:
         self._check_time(file, packer, first)
         parts = chain([first], parts)
         self._fingerprints[file.source] = OWN_IDS
-        if packer.id_field is None:
+        if not packer.id_fields:
             file.notes.append("it has no id field, so its ids are row numbers")
             if self._durable:
                 parts = self._fingerprinted(file.source, parts)
@@ -89,12 +93,17 @@ class Feed:
                 self._reject(f"{file.locate(place)}: {cause}")
             self.rejected[file.source] += len(problems)
             self.accepted[file.source] += len(packed.rows)
+            self._roll.see(file.source, packed.ids)
             if len(packed.rows):
                 yield packed
 
     def _check_time(self, file: InputFile, packer: Packer, first: Packed) -> None:
         """Some sources may be undated. If all are, the field's name is wrong."""
-        wanted = self._settings.time
+        own = self._settings.sources.get(file.source)
+        if own and own.time and not packer.time_field and file.format in TABLES:
+            option = f"sources.{file.source}.time"
+            raise InputError(f"{file}: {no_such_field(option, own.time, first.fields)}")
+        wanted = self._settings.for_source(file.source).time
         self._awaiting_times &= packer.time_field is None
         if wanted and not packer.time_field:
             if file is self.files[-1] and self._awaiting_times:

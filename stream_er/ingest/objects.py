@@ -3,14 +3,13 @@
 import math
 from collections.abc import Mapping
 from datetime import date, datetime, time
-from typing import Any, NamedTuple
+from decimal import Decimal
+from typing import Any
 
 import msgspec
 
 from stream_er.errors import InputError
 from stream_er.ingest import limits
-from stream_er.ingest.names import find_field, find_id_field
-from stream_er.ingest.times import parse_time
 from stream_er.records import Fields
 
 BYTE_ORDER_MARK = b"\xef\xbb\xbf"
@@ -19,42 +18,10 @@ BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 _decode = msgspec.json.Decoder(float_hook=str).decode
 
 
-class Change(NamedTuple):
-    id: str | None  # None if the object has none: the caller knows what stands in
-    fields: Fields | None  # None deletes the record
-    time: float  # epoch seconds; NaN if unknown
-
-
-def read_message(
-    data: bytes,
-    id_field: str | None = None,
-    time_field: str | None = None,
-    day_first: bool | None = None,
-) -> Change:
-    """`read_object` for the bytes of one JSON object."""
+def parse_record(data: bytes) -> Any:
     if len(data) > limits.MAX_RECORD_BYTES:
         raise InputError(limits.TOO_LARGE)
-    return read_object(parse_json(data), id_field, time_field, day_first)
-
-
-def read_object(
-    value: Any,
-    id_field: str | None = None,
-    time_field: str | None = None,
-    day_first: bool | None = None,
-) -> Change:
-    """Flatten a record or a Debezium change event, and take its id out of its fields."""
-    row, deleted = unwrap(value)
-    fields = flatten(row)
-    record_id = take_id(fields, id_field)
-    if deleted:
-        return Change(record_id, None, math.nan)
-    if id_field and record_id is None:
-        raise InputError(f"the id field {id_field!r} is missing or empty")
-    seen = fields.get(find_field(time_field, fields) or "", "") if time_field else ""
-    if not isinstance(seen, str):
-        raise InputError(f"the time field {time_field!r} holds several values")
-    return Change(record_id, fields, parse_time(seen, day_first) if seen else math.nan)
+    return parse_json(data)
 
 
 def parse_json(data: bytes) -> Any:
@@ -67,37 +34,6 @@ def parse_json(data: bytes) -> Any:
         raise InputError("the text is not UTF-8") from None
     except RecursionError:
         raise InputError(limits.TOO_DEEP) from None
-
-
-def unwrap(value: Any) -> tuple[Mapping[str, Any], bool | None]:
-    """The row that an object stands for and, if it is a Debezium event, whether it deletes."""
-    if not isinstance(value, dict | Mapping):
-        raise InputError('a record must be an object of fields, as in {"name": "Ada"}')
-    if len(value) == 2 and "schema" in value and isinstance(value.get("payload"), dict):
-        value = value["payload"]  # Kafka Connect's envelope
-    has_image = "op" in value and ("after" in value or "before" in value)
-    if not has_image or not isinstance(value.get("source"), dict):
-        return value, None
-    operation = value["op"]
-    if operation not in ("c", "r", "u", "d"):
-        raise InputError(f"the change event {operation!r} is not an insert, update or delete")
-    deleted = operation == "d"
-    row = (value.get("before") or {}) if deleted else value.get("after")
-    if isinstance(row, str):  # the MongoDB connector sends its document as JSON text
-        row = parse_json(row.encode())
-    if not isinstance(row, dict):
-        raise InputError("the change event holds no row")
-    return row, deleted
-
-
-def take_id(fields: Fields, id_field: str | None) -> str | None:
-    name = find_id_field(id_field, fields)
-    if name is None:
-        return None
-    record_id = fields.pop(name)
-    if not isinstance(record_id, str):
-        raise InputError(f"the id field {name!r} holds several values")
-    return record_id
 
 
 def flatten(row: Mapping[Any, Any]) -> Fields:
@@ -159,6 +95,8 @@ def as_text(value: Any) -> str:
             return value.date().isoformat()
         case date():
             return value.isoformat()
+        case Decimal():
+            return f"{value:f}"
         case bytes():
             return value.hex()
         case _:

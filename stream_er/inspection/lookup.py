@@ -60,7 +60,8 @@ def for_display(engine: Engine, numbers: Array) -> list[dict[str, Any]]:
     for record in found:
         source = engine.catalog.sources[engine.catalog.numbers[record["source"]]]
         record["title"] = title(engine, record["fields"])
-        timed = engine.settings.time and find_field(engine.settings.time, record["fields"])
+        timed = engine.settings.for_source(source.name).time
+        timed = timed and find_field(timed, record["fields"])
         names = record["fields"].keys() - {timed}
         record["labels"] = {f.name: f.label for f in source.fields if f.name in names}
     return found

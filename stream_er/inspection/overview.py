@@ -41,4 +41,4 @@ def inferred(engine: Engine) -> Settings:
         for source in engine.catalog.sources
         for field in source.fields
     }
-    return msgspec.structs.replace(engine.settings, fields=fields, kafka={})
+    return msgspec.structs.replace(engine.settings.without_secrets(), fields=fields)

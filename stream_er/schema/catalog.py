@@ -161,7 +161,8 @@ class Catalog:
 
     def _apply_settings(self) -> None:
         for source in self.sources:
-            time = find_field(self._settings.time, source.names) if self._settings.time else None
+            time = self._settings.for_source(source.name).time
+            time = time and find_field(time, source.names)
             for field in source.fields:
                 given = self.settings_of(source.name, field.name)
                 field.kind = "ignore" if field.name == time else given.kind or field.kind

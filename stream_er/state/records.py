@@ -43,6 +43,10 @@ class RecordTable:
     def numbers(self) -> Array:
         return np.flatnonzero(self.live).astype(np.int32)
 
+    def numbers_of(self, source: str) -> Array:
+        numbers = self.numbers()
+        return numbers[self.directory.sources(numbers) == self._catalog.numbers.get(source, -1)]
+
     def blocks(self, sources: Array | None = None) -> Iterator[Block]:
         """Every stored row. Given each record's source, as on loading, it fills the directory."""
         everything = self.numbers()

@@ -5,7 +5,7 @@ from typing import Any, Protocol
 
 from stream_er.config import Settings
 from stream_er.errors import StreamErError
-from stream_er.ingest.objects import Change
+from stream_er.ingest.changes import Change
 from stream_er.records import Judgement
 from stream_er.web.reads import Read
 

@@ -8,8 +8,8 @@ from contextlib import suppress
 from typing import Any
 
 from stream_er.errors import InputError, NotFoundError
+from stream_er.ingest.changes import Change, read_object
 from stream_er.ingest.names import check_source
-from stream_er.ingest.objects import Change, read_object
 from stream_er.records import Judgement, Key
 from stream_er.web import answers, reads
 from stream_er.web.answers import Json
@@ -20,7 +20,8 @@ MAX_NAME_CHARACTERS = 1024  # of a source or an id
 
 async def put(backend: Backend, source: str, body: Any, wait_s: float) -> Json:
     """Add or replace one record or a list of them. If one is unreadable, none is taken."""
-    objects, settings = body if isinstance(body, list) else [body], backend.settings
+    objects = body if isinstance(body, list) else [body]
+    settings = backend.settings.for_source(source)
     if not 0 < len(objects) <= reads.MAX_CHANGES:
         raise InputError(f"a request takes from 1 to {reads.MAX_CHANGES} records")
     changes = []

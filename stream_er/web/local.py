@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from stream_er.engine.publishing import Changes
 from stream_er.errors import StreamErError
-from stream_er.ingest.objects import Change
+from stream_er.ingest.changes import Change
 from stream_er.output.metrics import EngineMetrics
 from stream_er.records import Judgement, Rows
 from stream_er.resolver import WORKER_KEY, Resolver

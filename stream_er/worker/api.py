@@ -12,7 +12,8 @@ import orjson
 from confluent_kafka import KafkaError, KafkaException, Producer
 
 from stream_er.errors import InputError, StreamErError
-from stream_er.ingest.objects import Change
+from stream_er.ingest.changes import Change
+from stream_er.ingest.ids import with_id
 from stream_er.records import Judgement
 from stream_er.web.backend import BusyError
 from stream_er.web.reads import Read
@@ -58,8 +59,9 @@ class WorkerBackend:
 
     async def change(self, source: str, changes: Sequence[Change]) -> bool:
         messages: list[Message] = []
+        id_fields = self.settings.for_source(source).id
         for record_id, fields, _ in changes:
-            row = {self.settings.id or "id": record_id, **(fields or {})}
+            row = with_id(fields or {}, id_fields, str(record_id))
             value = None if fields is None else orjson.dumps(row)
             if len(value or b"") > MAX_MESSAGE_BYTES:
                 raise InputError(f"the record {record_id} is too large for a Kafka message")

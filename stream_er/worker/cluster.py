@@ -79,7 +79,7 @@ class Cluster:
     def __init__(self, brokers: str, settings: ClientSettings | None = None) -> None:
         self.brokers = brokers
         self.last_error = ""  # why a connection failed, which a timed-out request does not say
-        self._settings = {**(settings or {}), **_settings_from_environment()}
+        self._settings = {**(settings or {}), **settings_from_environment(ENVIRONMENT_PREFIX)}
         if reserved := sorted(_RESERVED & self._settings.keys()):
             raise SettingsError(f"kafka.{reserved[0]} is set by stream-er itself. Leave it out.")
         self._of_thread = threading.local()
@@ -195,10 +195,10 @@ class Cluster:
             self.last_error = error.str()
 
 
-def _settings_from_environment() -> dict[str, str]:
+def settings_from_environment(prefix: str) -> dict[str, str]:
     """`STREAM_ER_KAFKA_SASL_PASSWORD` sets `sasl.password`."""
     return {
-        name.removeprefix(ENVIRONMENT_PREFIX).lower().replace("_", "."): value
+        name.removeprefix(prefix).lower().replace("_", "."): value
         for name, value in os.environ.items()
-        if name.startswith(ENVIRONMENT_PREFIX)
+        if name.startswith(prefix)
     }

@@ -12,6 +12,7 @@ from stream_er.output.metrics import EngineMetrics
 from stream_er.state.store import Store
 from stream_er.worker.cluster import Partition
 from stream_er.worker.options import WorkerOptions
+from stream_er.worker.payloads import Payloads
 from stream_er.worker.router import Router
 from stream_er.worker.shard import Shard
 from stream_er.worker.topics import Topics
@@ -21,6 +22,8 @@ ROUTER = "router"
 
 
 class Stage(Protocol):
+    payloads: Payloads
+
     @property
     def batch_messages(self) -> int: ...
 

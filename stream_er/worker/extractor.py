@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from confluent_kafka import OFFSET_BEGINNING, KafkaError, KafkaException, TopicPartition
 
 from stream_er.config import Settings
-from stream_er.documents.document import parse_document
+from stream_er.documents.document import parse_document, read_document
 from stream_er.documents.extraction import Finder, extract
 from stream_er.documents.mentions import Mentions
 from stream_er.errors import InputError, StreamErError
@@ -23,6 +23,7 @@ from stream_er.worker.dead_letters import DeadLetter, Origin
 from stream_er.worker.errors import RefusalError, producing
 from stream_er.worker.extracted import Extracted
 from stream_er.worker.messages import address_of, check_key, id_of_place, kafka_time
+from stream_er.worker.payloads import Payloads, is_framed
 from stream_er.worker.reading import next_offsets
 from stream_er.worker.replica import Surroundings
 
@@ -52,6 +53,7 @@ class Extractor:
         self, surroundings: Surroundings, settings: Settings, finder: Finder | None
     ) -> None:
         self._with, self._settings, self._finder = surroundings, settings, finder
+        self._payloads = Payloads(settings)  # a wrong setting shows here, before anything starts
         self._topics: dict[str, _Topic] = {}
         self._delivered: SimpleQueue[list[TopicPartition]] = SimpleQueue()
         self._failures: list[KafkaError] = []
@@ -75,6 +77,10 @@ class Extractor:
 
     def forward(self, batch: Batch) -> None:
         """Send each document's mentions to the shard's owner, and wait until the broker has all."""
+        while stall := self._payloads.fetch_schemas(message for message, _ in batch.documents):
+            log.error("stalled", extra={"shard": LABEL, **stall._asdict()})
+            if self._with.stopping.wait(_RETRY_AFTER_S):
+                break
         if self._with.stopping.is_set():
             return
         self._producer = self._producer or self._with.cluster.producer(
@@ -186,7 +192,11 @@ class Extractor:
                 raise InputError(f"the source {source!r} is no --documents-topic")
         if value is None:
             return source, None
-        document = parse_document(value, self._settings, own_id)
+        settings = self._settings.for_source(source)
+        if is_framed(value):
+            document = read_document(self._payloads.value(value), settings, own_id)
+        else:
+            document = parse_document(value, settings, own_id)
         if self._with.options.kafka_time and math.isnan(document.time):
             document = document._replace(time=kafka_time(message))
         return source, extract(document, self._finder)

@@ -4,6 +4,8 @@ Most topics are keyed by the record's id. While a source keeps to that, nothing 
 spares a changelog message for each record.
 """
 
+from collections.abc import Iterator
+
 from stream_er.state.store import Store
 
 KEYS_TABLE = b"worker/keys/"  # SOURCE/MESSAGE KEY -> the id of the record last sent under it
@@ -14,7 +16,7 @@ ALWAYS_IDS, IDS_AT_FIRST, OTHER_KEYS = b"always", b"at first", b"other"
 class Keys:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._habits = {
+        self.habits = {
             name.removeprefix(HABITS_TABLE).decode(): habit
             for name, habit in store.scan(HABITS_TABLE)
         }
@@ -22,28 +24,40 @@ class Keys:
     def note(self, source: str, key: bytes | None, record_id: str) -> None:
         if not key:
             return
-        habit, is_id = self._habits.get(source), key == record_id.encode()
+        habit, is_id = self.habits.get(source), key == record_id.encode()
         if habit is None:
             self._set_habit(source, ALWAYS_IDS if is_id else OTHER_KEYS)
         elif habit == ALWAYS_IDS and not is_id:
             self._set_habit(source, IDS_AT_FIRST)
-        if self._habits[source] != ALWAYS_IDS:
+        if self.habits[source] != ALWAYS_IDS:
             self._store.put(_entry(source, key), record_id.encode())
 
     def deleted_id(self, source: str, key: bytes | None, named: str | None = None) -> str | None:
         """The id that a delete stands for. `named` is the one that it gives itself."""
         if not key:
             return named
-        last_sent = self._store.get(_entry(source, key))
-        if last_sent and named in (None, last_sent.decode()):
-            self._store.put(_entry(source, key), None)
-            return last_sent.decode()
-        if named is None and self._habits.get(source) != OTHER_KEYS:
+        last_sent = self.last_sent(source, key)
+        if last_sent and named in (None, last_sent):
+            self.forget(source, key)
+            return last_sent
+        if named is None and self.habits.get(source) != OTHER_KEYS:
             return _as_id(key)
         return named
 
+    def last_sent(self, source: str, key: bytes) -> str | None:
+        record_id = self._store.get(_entry(source, key))
+        return record_id.decode() if record_id else None
+
+    def entries(self, source: str) -> Iterator[tuple[bytes, str]]:
+        """Each committed key, with its record's id."""
+        start = _entry(source, b"")
+        return ((key[len(start) :], value.decode()) for key, value in self._store.scan(start))
+
+    def forget(self, source: str, key: bytes) -> None:
+        self._store.put(_entry(source, key), None)
+
     def _set_habit(self, source: str, habit: bytes) -> None:
-        self._habits[source] = habit
+        self.habits[source] = habit
         self._store.put(HABITS_TABLE + source.encode(), habit)
 
 

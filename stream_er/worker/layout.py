@@ -13,8 +13,12 @@ from msgspec.structs import astuple
 from stream_er.config import Settings
 from stream_er.errors import InputError
 from stream_er.ingest import limits
+from stream_er.ingest.changes import read_keyed
+from stream_er.ingest.events import DELETED_FIELD
+from stream_er.ingest.ids import has_own_id, id_names
 from stream_er.ingest.names import find_id_field, fold_name
-from stream_er.ingest.objects import as_text, read_message
+from stream_er.ingest.objects import as_text, parse_record
+from stream_er.ingest.row_keys import RowKey, text_of_key
 from stream_er.ingest.times import parse_time
 from stream_er.records import CELL, ITEM, ROW, Fields, Rows
 
@@ -23,22 +27,36 @@ MAX_NAMES_BYTES = 100_000
 _ESCAPING = "surrogateescape"
 _CELL, _ITEM = CELL.decode(errors=_ESCAPING), ITEM.decode(errors=_ESCAPING)
 
-# A record's id if it holds one, its cells (None for a delete), and its time.
-Reading = tuple[str | None, bytes | None, float]
+# A record's id if it has one, its cells (None for a delete), its time, and whether the id is the
+# message's key.
+Reading = tuple[str | None, bytes | None, float, bool]
 
 
 class Layout:
     """Names are only ever added at the end, so cells that were packed earlier stay right."""
 
     def __init__(
-        self, names: Sequence[str], settings: Settings, save: Callable[[list[str]], None]
+        self,
+        source: str,
+        names: Sequence[str],
+        settings: Settings,
+        save: Callable[[list[str]], None],
     ) -> None:
         self.names = dict.fromkeys(names)
-        self._settings = settings
+        self._settings = settings.for_source(source)
+        self._id_names = id_names(self._settings.id) or ("id",)
+        self._ignores_keys = has_own_id(settings, source)
         self._save = save
 
-    def read(self, value: bytes) -> Reading:
-        return self._read_flat(value) or self._read_any(value)
+    def read(self, value: Any, key: RowKey | bytes | None = None) -> Reading:
+        """`value` is JSON, or an object that was decoded already."""
+        if self._ignores_keys:
+            key = None
+        if isinstance(key, RowKey) and key.fields:
+            # Only where the key is the id field and no more can the fast reader be right.
+            flat = self._read_flat(value) if (*key.fields,) == self._id_names else None
+            return (*flat[:3], True) if flat and flat[0] == key.id else self._read_any(value, key)
+        return self._read_flat(value) or self._read_any(value, key)
 
     def rows(self, source: str, readings: Sequence[Any]) -> Rows:
         """Each reading begins with an id, cells and a time."""
@@ -56,18 +74,24 @@ class Layout:
         times = np.array([one[2] for one in readings], np.float64)
         return Rows(source, tuple(self.names), data, None if np.isnan(times).all() else times)
 
-    def _read_any(self, value: bytes) -> Reading:
+    def _read_any(self, value: Any, key: RowKey | bytes | None) -> Reading:
         settings = self._settings
-        record_id, fields, time = read_message(
-            value, settings.id, settings.time, settings.day_first
+        if isinstance(key, bytes):
+            key = RowKey(text_of_key(key), {}) if key else None
+        (record_id, fields, time), by_key = read_keyed(
+            parse_record(value) if isinstance(value, bytes) else value,
+            key,
+            settings.id,
+            settings.time,
+            settings.day_first,
         )
         if fields is None:
-            return record_id, None, time
+            return record_id, None, time, by_key
         if not fields.keys() <= self.names.keys():
             self._add_names(fields)
         cells = map(fields.get, self.names, repeat(""))
         text = _CELL.join([cell if isinstance(cell, str) else _ITEM.join(cell) for cell in cells])
-        return record_id, text.encode(errors=_ESCAPING), time
+        return record_id, text.encode(errors=_ESCAPING), time, by_key
 
     def _add_names(self, fields: Fields) -> None:
         # A row has a cell for every name, so endless new names would fill the memory.
@@ -81,37 +105,44 @@ class Layout:
         self._save(list(names))
         self.__dict__.pop("_flat", None)
 
-    def _read_flat(self, value: bytes) -> Reading | None:
+    def _read_flat(self, value: Any) -> Reading | None:
         """The usual message, a flat object of known fields, at a third of the cost."""
-        if self._flat is None or len(value) > MAX_NAMES_BYTES:
+        is_json = type(value) is bytes
+        if self._flat is None or (is_json and len(value) > MAX_NAMES_BYTES):
             return None
-        decode, time_place = self._flat
+        decoder, time_place = self._flat
         try:
-            cells = astuple(decode(value))
+            cells = astuple(
+                decoder.decode(value) if is_json else msgspec.convert(value, decoder.type)
+            )
         except (ValueError, RecursionError):
             return None
         try:
             text = _CELL.join(cells)
         except TypeError:
-            if any(isinstance(cell, list | dict) for cell in cells):
-                return None
-            cells = tuple(map(as_text, cells))
+            cells = tuple(["" if cell is None else cell for cell in cells])
+            if others := [cell for cell in cells if type(cell) is not str]:
+                if any(isinstance(cell, list | dict) for cell in others):
+                    return None
+                cells = tuple([cell if type(cell) is str else as_text(cell) for cell in cells])
             text = _CELL.join(cells)
         record_id = cells[0]
         if not record_id and self._settings.id:
             return None
         seen = cells[time_place] if time_place else ""
         time = parse_time(seen, self._settings.day_first) if seen else math.nan
-        return record_id or None, text[len(record_id) + 1 :].encode("utf-8", _ESCAPING), time
+        return record_id or None, text[len(record_id) + 1 :].encode("utf-8", _ESCAPING), time, False
 
     @cached_property
-    def _flat(self) -> tuple[Callable[[bytes], Any], int] | None:
+    def _flat(self) -> tuple[msgspec.json.Decoder[Any], int] | None:
         """A decoder of the id and every known field, and the time's place among them or 0."""
-        names = [self._settings.id or "id", *self.names]
+        id_name, *more_id_names = self._id_names
+        names = [id_name, *self.names]
         time = fold_name(self._settings.time) if self._settings.time else None
         times = [place for place, name in enumerate(names) if place and fold_name(name) == time]
         # Change events and rival spellings of a name need the whole reader.
-        if "op" in names or len(times) > 1 or find_id_field(self._settings.id, self.names):
+        is_of_events = "op" in names or DELETED_FIELD in names
+        if is_of_events or more_id_names or len(times) > 1 or find_id_field(id_name, self.names):
             return None
         rename = {f"f{place}": name for place, name in enumerate(names)}
         try:
@@ -119,4 +150,4 @@ class Layout:
             flat = msgspec.defstruct("Flat", fields, rename=rename, forbid_unknown_fields=True)
         except ValueError:  # a name with a quote or a control character
             return None
-        return msgspec.json.Decoder(flat, float_hook=str).decode, max(times, default=0)
+        return msgspec.json.Decoder(flat, float_hook=str), max(times, default=0)

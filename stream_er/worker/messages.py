@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -12,14 +12,20 @@ import msgspec
 from stream_er.config import Settings
 from stream_er.documents.watching import WATCH_SOURCE
 from stream_er.errors import InputError, StreamErError
+from stream_er.ingest.events import unwrap
 from stream_er.ingest.names import check_source
-from stream_er.ingest.objects import parse_json, unwrap
+from stream_er.ingest.objects import parse_json
+from stream_er.ingest.row_keys import text_of_key
+from stream_er.ingest.unavailable import MARK, Stored, taken_from
 from stream_er.records import Judgement, Key
 from stream_er.state.store import Store
 from stream_er.worker.dead_letters import ADDRESS_HEADERS, MAX_ID_BYTES, DeadLetter, Origin
+from stream_er.worker.former_ids import FormerIds
+from stream_er.worker.key_changes import NEW_KEY_HEADER, OLD_KEY_HEADER, key_in
 from stream_er.worker.keys import Keys
 from stream_er.worker.layout import Layout
 from stream_er.worker.options import WorkerOptions
+from stream_er.worker.payloads import Payloads, is_framed
 from stream_er.worker.topics import Topics
 
 FIELDS_TABLE = b"worker/fields/"  # SOURCE -> every field name that it has had
@@ -42,13 +48,23 @@ class Batch:
     judgements: list[tuple[Any, Origin]] = field(default_factory=list)
     dead_letters: list[DeadLetter] = field(default_factory=list)
     unmatched_deletes: int = 0
+    # By source, the records that are deleted because their key changed, until the new one comes.
+    leaving: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
 
 
 class MessageReader:
     def __init__(
-        self, store: Store, settings: Settings, topics: Topics, options: WorkerOptions
+        self,
+        store: Store,
+        settings: Settings,
+        topics: Topics,
+        options: WorkerOptions,
+        ids_of: Callable[[str], Iterable[str]],
+        stored: Stored = lambda _source, _id: None,
     ) -> None:
+        """`ids_of` gives the ids of a source's stored records."""
         self.keys = Keys(store)
+        self.payloads = Payloads(settings)
         self._store = store
         self._settings = settings
         self._topics = topics
@@ -56,6 +72,8 @@ class MessageReader:
         self._layouts: dict[str, Layout] = {}
         for key, names in store.scan(FIELDS_TABLE):
             self._add_layout(key[len(FIELDS_TABLE) :].decode(), msgspec.json.decode(names))
+        self._former = FormerIds(store, self.keys)
+        self._former.list_once(self._layouts, ids_of, stored)
 
     def layout(self, source: str) -> Layout:
         if source not in self._layouts:
@@ -92,29 +110,55 @@ class MessageReader:
         *,
         compacted: bool = False,
     ) -> None:
-        key, value = check_key(message.key()), message.value()
+        sent_key, value = message.key(), message.value()
+        row_key = self.payloads.key(sent_key)
+        key = check_key(row_key.id.encode() if row_key else sent_key)
         layout = self.layout(source)
-        record_id, cells, time = (None, None, math.nan) if value is None else layout.read(value)
-        record_id = given_id or record_id
-        if cells is None:
-            record_id = self.keys.deleted_id(source, key, record_id)
-            if record_id is None:
-                batch.unmatched_deletes += 1
-                return
-        elif record_id is None:
-            place = message.partition(), message.offset()
-            record_id = fallback_id or id_of_place(*place, key, value, compacted)
-        if len(record_id) > _MAX_ID_CHARACTERS:
+        if value is None:
+            record_id, cells, time, by_key = None, None, math.nan, True
+        else:
+            content = self._decoded(value) if value < b"\1" and is_framed(value) else value
+            record_id, cells, time, by_key = layout.read(content, row_key or key)
+        if given_id:
+            record_id, by_key = given_id, False
+        elif record_id is None and cells is not None:
+            if compacted and row_key and row_key.schema_name is not None:
+                record_id, by_key = row_key.id, True
+            else:
+                place = message.partition(), message.offset()
+                record_id = fallback_id or id_of_place(*place, sent_key, value, compacted)
+        if record_id and len(record_id) > _MAX_ID_CHARACTERS:
             raise InputError(f"the id is longer than {_MAX_ID_CHARACTERS} characters")
-        if cells is not None:
+        arrivals, gone = batch.arrivals[source], None
+        if row_key and source in self._former.sources:
+            kept, gone = self._former.settle(source, row_key, by_key=by_key, deleted=cells is None)
+            arrivals += [(former_id, None, math.nan, message) for former_id in gone]
+            record_id = kept or record_id
+        if cells is None:
+            named = None if by_key else record_id
+            record_id = self.keys.deleted_id(source, key, named) or record_id
+            if record_id is None:
+                batch.unmatched_deletes += not gone
+                return
+            if value is not None and key_in(message, NEW_KEY_HEADER):
+                batch.leaving[source].add(record_id)
+        else:
+            assert record_id is not None
             if self._options.kafka_time and math.isnan(time):
                 time = kafka_time(message)
             self.keys.note(source, key, record_id)
-        batch.arrivals[source].append((record_id, cells, time, message))
+            if row_key and MARK in cells and (old_key := key_in(message, OLD_KEY_HEADER)):
+                cells = taken_from(cells, old_key.id)
+                batch.leaving[source].discard(old_key.id)
+        arrivals.append((record_id, cells, time, message))
+
+    def _decoded(self, value: bytes) -> Any:
+        content = self.payloads.value(value)
+        return None if isinstance(content, bytes) else content  # which is no record, and no JSON
 
     def _add_layout(self, source: str, names: list[str]) -> None:
         save = partial(self._store.put_json, FIELDS_TABLE + source.encode())
-        self._layouts[source] = Layout(names, self._settings, save)
+        self._layouts[source] = Layout(source, names, self._settings, save)
 
 
 def check_key(key: bytes | None) -> bytes | None:
@@ -134,10 +178,7 @@ def id_of_place(
     """The id of a record that holds none. A change event's key is its row's primary key."""
     if not key or not (compacted or _is_change_event(value or b"")):
         return f"{partition}-{offset}"
-    try:
-        return key.decode()
-    except UnicodeDecodeError:
-        return f"0x{key.hex()}"
+    return text_of_key(key)
 
 
 def _is_change_event(value: bytes) -> bool:

@@ -30,13 +30,19 @@ def partitions_of(cluster: Cluster, topic: str) -> list[Partition]:
 
 
 def read(
-    cluster: Cluster, starts: Mapping[Partition, int], ends: Mapping[Partition, int] | None = None
+    cluster: Cluster,
+    starts: Mapping[Partition, int],
+    ends: Mapping[Partition, int] | None = None,
+    group: str | None = None,
 ) -> Iterator[list[Any]]:
-    """Batches of committed messages, up to `ends` or else for ever."""
+    """Batches of committed messages, up to `ends` or else for ever.
+
+    The group is by default the topic's name, which the ACLs grant only for the workers' own.
+    """
     unfinished = {p for p, start in starts.items() if ends is None or start < ends[p]}
     if not unfinished:
         return
-    with closing(cluster.consumer(next(iter(starts))[0])) as consumer:
+    with closing(cluster.consumer(group or next(iter(starts))[0])) as consumer:
         consumer.assign([TopicPartition(*p, starts[p]) for p in unfinished])
         while unfinished:
             events: list[Any] = consumer.consume(1, _QUIET_S) + consumer.consume(10_000, 0)

@@ -5,16 +5,20 @@ They go to the worker's records or documents topic. The user's own has other rea
 
 from collections import Counter
 from collections.abc import Collection, Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from typing import Any, NamedTuple
 
 from confluent_kafka import TopicPartition
 
+from stream_er.config import Settings
 from stream_er.errors import InputError
-from stream_er.ingest.objects import flatten, parse_json, take_id, unwrap
+from stream_er.ingest.changes import read_keyed
+from stream_er.ingest.ids import has_own_id
+from stream_er.ingest.row_keys import RowKey, text_of_key
 from stream_er.worker.cluster import REQUEST_TIMEOUT_S, Cluster, Partition
 from stream_er.worker.dead_letters import DOCUMENT_HEADER, OMITTED_HEADER, Origin
 from stream_er.worker.messages import id_of_place, read_judgement
+from stream_er.worker.payloads import Payloads, is_framed
 from stream_er.worker.reading import partitions_of, read
 from stream_er.worker.topics import Topics
 
@@ -27,7 +31,8 @@ class Outcome(NamedTuple):
     too_large: int
 
 
-def redrive(cluster: Cluster, topics: Topics, id_field: str | None) -> Outcome:
+def redrive(cluster: Cluster, topics: Topics, settings: Settings) -> Outcome:
+    payloads = Payloads(settings)
     partitions = partitions_of(cluster, topics.dead_letters)
     group = f"{topics.dead_letters}.redrive"
     producer = cluster.producer(**{"transactional.id": group})
@@ -42,7 +47,8 @@ def redrive(cluster: Cluster, topics: Topics, id_field: str | None) -> Outcome:
             origins = [Origin.of_letter(letter) for letter in whole]
             existing = cluster.describe({topics.records, *(origin.topic for origin in origins)})
             compacted = set(filter(cluster.is_compacted, existing))
-            current = _Subjects(topics, id_field, compacted).current(cluster, origins, existing)
+            subjects = _Subjects(topics, settings, payloads, compacted)
+            current = subjects.current(cluster, origins, existing, group)
             of_documents = {
                 origin.topic
                 for origin, letter in zip(origins, whole, strict=True)
@@ -52,7 +58,7 @@ def redrive(cluster: Cluster, topics: Topics, id_field: str | None) -> Outcome:
             for origin in current:
                 inlet = topics.documents if origin.topic in of_documents else topics.records
                 topic = origin.topic if origin.topic in topics else inlet
-                _send(producer, topic, origin, origin.topic in compacted)
+                _send(producer, topic, origin, subjects.fallback_id(origin))
             last = {letter.partition(): letter.offset() for letter in letters}
             producer.send_offsets_to_transaction(
                 [TopicPartition(topics.dead_letters, n, offset + 1) for n, offset in last.items()],
@@ -68,11 +74,10 @@ def redrive(cluster: Cluster, topics: Topics, id_field: str | None) -> Outcome:
     return Outcome(**counts)
 
 
-def _send(producer: Any, topic: str, origin: Origin, compacted: bool) -> None:
+def _send(producer: Any, topic: str, origin: Origin, fallback_id: str) -> None:
     headers = dict(origin.address)
     if topic != origin.topic:
-        place_id = id_of_place(origin.partition, origin.offset, origin.key, origin.value, compacted)
-        headers = {"source": origin.topic.encode(), "fallback-id": place_id.encode()}
+        headers = {"source": origin.topic.encode(), "fallback-id": fallback_id.encode()}
     producer.produce(
         topic, origin.value, origin.key, headers=headers, timestamp=max(0, origin.timestamp_ms)
     )
@@ -82,11 +87,12 @@ class _Subjects(NamedTuple):
     """Tells which record or pair a message is about, as far as it can be read."""
 
     topics: Topics
-    id_field: str | None
+    settings: Settings
+    payloads: Payloads
     compacted: Collection[str]
 
     def current(
-        self, cluster: Cluster, origins: Sequence[Origin], existing: Collection[str]
+        self, cluster: Cluster, origins: Sequence[Origin], existing: Collection[str], group: str
     ) -> list[Origin]:
         """Those that no later message of their partition has replaced."""
         first: dict[Partition, int] = {}
@@ -94,10 +100,10 @@ class _Subjects(NamedTuple):
             if origin.topic in existing:
                 place = origin.topic, origin.partition
                 first[place] = min(origin.offset, first.get(place, origin.offset))
-        subjects = [{*self._of(origin), _key_subject(origin)} for origin in origins]
+        subjects = [{*self._of(origin), self._key_subject(origin)} for origin in origins]
         latest = {subject: -1 for each in subjects for subject in each}
         starts = {p: max(start, first[p]) for p, start in cluster.start_offsets(first).items()}
-        for messages in read(cluster, starts, cluster.end_offsets(first)):
+        for messages in read(cluster, starts, cluster.end_offsets(first), group):
             for later in map(Origin.of, messages):
                 latest.update(dict.fromkeys(latest.keys() & self._of(later), later.offset))
         return [
@@ -109,20 +115,35 @@ class _Subjects(NamedTuple):
     def _of(self, origin: Origin) -> list[tuple[Any, ...]]:
         place = (origin.topic, origin.partition, origin.address.get("source"))
         subjects: list[tuple[Any, ...]] = []
-        if origin.key and (origin.value is None or origin.topic in self.compacted):
-            subjects.append(_key_subject(origin))
-        with suppress(InputError):
+        is_of_key = origin.value is None or origin.topic in self.compacted
+        try:
             if origin.topic == self.topics.feedback:
                 subjects.append((*place, frozenset(read_judgement(origin.value)[:2])))
             elif origin.topic == self.topics.records and "id" in origin.address:
                 subjects.append((*place, "id", origin.address["id"]))
-            elif record_id := self._id_in(origin.value or b""):
+            elif record_id := self._id_in(origin):
                 subjects.append((*place, "id", record_id.encode()))
-        return subjects
+        except InputError:
+            # With no registry to read it, only its key can say what it replaces.
+            is_of_key |= is_framed(origin.value or b"")
+        return [*subjects, self._key_subject(origin)] if origin.key and is_of_key else subjects
 
-    def _id_in(self, value: bytes) -> str | None:
-        return take_id(flatten(unwrap(parse_json(value))[0]), self.id_field)
+    def fallback_id(self, origin: Origin) -> str:
+        """The id that the record gets in its own topic, if it holds none."""
+        compacted, key = origin.topic in self.compacted, self.payloads.key(origin.key)
+        if compacted and key and key.schema_name is not None:
+            return key.id
+        return id_of_place(origin.partition, origin.offset, origin.key, origin.value, compacted)
 
+    def _id_in(self, origin: Origin) -> str | None:
+        source = origin.address.get("source", origin.topic.encode()).decode(errors="replace")
+        key = None
+        if origin.key and not has_own_id(self.settings, source):
+            key = self.payloads.key(origin.key) or RowKey(text_of_key(origin.key), {})
+        value = self.payloads.value(origin.value or b"")
+        return read_keyed(value, key, self.settings.for_source(source).id, None, None)[0].id
 
-def _key_subject(origin: Origin) -> tuple[Any, ...]:
-    return origin.topic, origin.partition, origin.address.get("source"), "key", origin.key
+    def _key_subject(self, origin: Origin) -> tuple[Any, ...]:
+        key = self.payloads.key(origin.key)
+        place = origin.topic, origin.partition, origin.address.get("source")
+        return *place, "key", key.id if key else origin.key

@@ -174,6 +174,10 @@ class Replica:
                 self._with.stopping.wait(_FOLLOW_EVERY_S)
                 continue
             messages = inputs.poll(stage.batch_messages, wait=not stage.unsettled)
+            while stall := stage.payloads.fetch_schemas(messages):
+                self.status.stall(stall)
+                self._with.stopping.wait(_FOLLOW_EVERY_S)
+                self._check_elected()
             started_at = time.monotonic()
             offsets_due = inputs.moved and started_at - committed_at > _BARE_OFFSETS_EVERY_S
             if not (messages or stage.unsettled or offsets_due):

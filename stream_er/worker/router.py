@@ -62,7 +62,8 @@ class Router:
         self._shards = options.shards
         self._topic = topics.routed
         self._block_rows = block_rows(settings)
-        self._reader = MessageReader(store, settings, topics, options)
+        self._reader = MessageReader(store, settings, topics, options, self._ids_of)
+        self.payloads = self._reader.payloads
         self._start_batch()
 
     def process(self, messages: Sequence[Any], compacted: Collection[str]) -> Output:
@@ -85,6 +86,10 @@ class Router:
 
     def commit(self) -> None:
         self._store.commit()
+
+    def _ids_of(self, source: str) -> Iterator[str]:
+        start = HOMES_TABLE + f"{source}/".encode()
+        return (key[len(start) :].decode() for key, _ in self._store.scan(start))
 
     def _start_batch(self) -> None:
         self._output = Output()

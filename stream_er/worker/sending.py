@@ -10,9 +10,11 @@ import orjson
 from confluent_kafka import KafkaError, KafkaException
 
 from stream_er.config import Settings
+from stream_er.documents.document import id_field
 from stream_er.documents.files import DocumentFile
 from stream_er.errors import InputError
 from stream_er.ingest.files import InputFile
+from stream_er.ingest.ids import with_id
 from stream_er.ingest.packing import Packer
 from stream_er.records import CELL, unpack
 from stream_er.worker import topics
@@ -28,6 +30,7 @@ def file_messages(
 ) -> Iterator[Message]:
     """Keyed by id, so that one record's changes keep their order."""
     packer = Packer(file.source, settings, allow_updates)
+    id_fields = settings.for_source(file.source).id
     for chunk in file.chunks():
         try:
             packed, problems = packer.pack(chunk, file.unit, file.id_field)
@@ -38,8 +41,8 @@ def file_messages(
         for row in packed.rows.to_pylist():
             record_id, fields = unpack(row[:-1], packed.fields)
             # A row number is no id here: another file's rows would replace these.
-            key = record_id if packer.id_field else None
-            value = orjson.dumps({settings.id or "id": key, **fields} if key else fields)
+            key = record_id if packer.id_fields else None
+            value = orjson.dumps(with_id(fields, id_fields, key) if key else fields)
             if len(value) + len(record_id) > MAX_MESSAGE_BYTES:
                 reject(f"{file}: the record {record_id[:80]!r} is too large for a message")
             else:
@@ -49,12 +52,13 @@ def file_messages(
 def document_messages(
     file: InputFile, settings: Settings, reject: Callable[[str], None]
 ) -> Iterator[Message]:
+    settings = settings.for_source(file.source)
     file = DocumentFile(file.path, file.source, file.options)
     for place, document in file.documents(settings):
         if isinstance(document, InputError):
             reject(f"{file.where(place)}: {document}")
             continue
-        row: dict[str, Any] = {settings.id or "id": document.id, "text": document.text}
+        row: dict[str, Any] = {id_field(settings): document.id, "text": document.text}
         if not math.isnan(document.time):
             row[settings.time or "time"] = _EPOCH + timedelta(seconds=document.time)
         if document.spans is not None:

@@ -19,6 +19,7 @@ from stream_er.worker.changelog import Pair
 from stream_er.worker.cluster import MAX_MESSAGE_BYTES
 from stream_er.worker.dead_letters import DeadLetter, Origin
 from stream_er.worker.extracted import read_documents
+from stream_er.worker.key_changes import KeyChanges
 from stream_er.worker.messages import MessageReader
 from stream_er.worker.options import WorkerOptions
 from stream_er.worker.routed import Block, Departure
@@ -47,7 +48,11 @@ class Shard:
         )
         self._topics = topics
         self._to_router = (topics.routed, options.shards)
-        self._reader = MessageReader(store, settings, topics, options)
+        self._reader = MessageReader(
+            store, settings, topics, options, self._ids_of, self.resolver.fields_of
+        )
+        self._key_changes = KeyChanges(self.resolver.fields_of)
+        self.payloads = self._reader.payloads
         self._library = Library(self.resolver) if options.documents_topics else None
         self._watcher = watch_list and Watcher(self.resolver, watch_list)
         self._targets_due = bool(watch_list)
@@ -111,8 +116,14 @@ class Shard:
         output.dead_letters += batch.dead_letters
         output.unmatched_deletes += batch.unmatched_deletes
         output.timestamps_ms += [message.timestamp()[1] for message in messages]
-        blocks += [self._reader.layout(s).rows(s, each) for s, each in batch.arrivals.items()]
+        for source, arrivals in batch.arrivals.items():
+            rows = self._reader.layout(source).rows(source, arrivals)
+            blocks.append(self._key_changes.fill(rows, batch.leaving[source]))
         return blocks, batch.judgements
+
+    def _ids_of(self, source: str) -> list[str]:
+        records = self.resolver.engine.records
+        return records.directory.ids(records.numbers_of(source))
 
     def _read_routed(self, messages: Sequence[Any], output: Output) -> Work:
         blocks, judgements = [], []

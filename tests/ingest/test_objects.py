@@ -4,14 +4,15 @@ import pytest
 
 from stream_er.errors import InputError
 from stream_er.ingest import limits
-from stream_er.ingest.objects import read_message, read_object
+from stream_er.ingest.changes import read_object
+from stream_er.ingest.objects import parse_json
 
 ROW = {"id": 7, "name": "Ann"}
 
 
 def test_values_become_text_as_written():
     data = b'{"Id": 123456789012345678901, "a": 1.50, "b": true, "c": null, "d": "", "t": 2020}'
-    assert read_message(data, None, "T") == (
+    assert read_object(parse_json(data), None, "T") == (
         "123456789012345678901",
         {"a": "1.50", "b": "true", "t": "2020"},
         1577836800,

@@ -10,6 +10,7 @@ from confluent_kafka import TopicPartition
 from rig.processes import PATIENCE_S, until
 
 from stream_er.cli import send
+from stream_er.config import Settings
 from stream_er.errors import SettingsError
 from stream_er.worker.reading import read_all
 from stream_er.worker.redrive import Outcome, redrive
@@ -52,7 +53,7 @@ def test_documents_are_resolved_replaced_deleted_and_set_aside(stream, news, spa
     assert "holds documents" in stream.dead_letters()[-1]["reason"]
     assert '"time":1000000000.0' in worker.get(f"/v1/records/{news}/a%2313-25")
 
-    assert redrive(stream.cluster, stream.topics, None) == Outcome(4, 0, 0)
+    assert redrive(stream.cluster, stream.topics, Settings()) == Outcome(4, 0, 0)
     assert mentions(stream).keys() == {"a#13-25", "d#13-25"}
     assert worker.stop() == 0
     stream.audit()

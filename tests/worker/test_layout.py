@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from stream_er.config import Settings
 from stream_er.errors import InputError
 from stream_er.ingest import limits
-from stream_er.ingest.objects import read_message
+from stream_er.ingest.changes import read_object
+from stream_er.ingest.objects import parse_json
 from stream_er.records import ROW, unpack
 from stream_er.worker.layout import Layout
 
@@ -30,16 +31,17 @@ SETTINGS = st.builds(
 @given(st.lists(st.dictionaries(NAMES, VALUES, max_size=3), max_size=6), SETTINGS)
 @example([{"a": "x"}, {"a": "\udcff"}, {"a": "\udcfd"}], Settings())
 def test_rows_hold_what_the_messages_held(objects, settings):
-    layout, readings, expected = Layout([], settings, lambda names: None), [], []
+    layout, readings, expected = Layout("s", [], settings, lambda names: None), [], []
     for value in [json.dumps(one).encode() for one in objects] * 2:  # again, with every name known
         try:
-            record_id, fields, time = read_message(value, settings.id, settings.time)
+            record_id, fields, time = read_object(parse_json(value), settings.id, settings.time)
         except InputError:
             with pytest.raises(InputError):
                 layout.read(value)
             continue
-        found_id, cells, found_time = layout.read(value)
+        found_id, cells, found_time, _ = layout.read(value)
         assert found_id == record_id
+        assert layout.read(parse_json(value))[:2] == (found_id, cells)
         assert found_time == time or (math.isnan(found_time) and math.isnan(time))
         readings.append(("r", cells, time))
         expected.append(("r", fields))
@@ -49,7 +51,7 @@ def test_rows_hold_what_the_messages_held(objects, settings):
 
 def test_a_source_cannot_gain_names_without_end():
     saved = []
-    layout = Layout([f"f{n}" for n in range(limits.MAX_FIELDS - 1)], Settings(), saved.append)
+    layout = Layout("s", [f"f{n}" for n in range(limits.MAX_FIELDS - 1)], Settings(), saved.append)
     layout.read(b'{"last": "1"}')
     with pytest.raises(InputError, match="field names"):
         layout.read(b'{"one too many": "1"}')

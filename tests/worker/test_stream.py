@@ -87,7 +87,7 @@ def test_debezium_events_insert_update_and_delete(stream, people, start, id_colu
     [key] = stream.assignments()
     with running.worker.reading(0) as resolver:
         assert resolver.record(key)["fields"].items() >= ADA.items()
-    assert key == f"{people}/{1 if id_column == 'id' else inserts[0][0]}"
+    assert key == f"{people}/1"
     assert stream.dead_letters() == []
 
 
@@ -170,8 +170,8 @@ def test_redrive_sends_each_letter_once_and_undoes_nothing_newer(stream, start):
     assert len(stream.dead_letters()) == 4
 
     start(settings=Settings(time="seen", day_first=True))
-    assert redrive(stream.cluster, stream.topics, None) == Outcome(2, 2, 0)
-    assert redrive(stream.cluster, stream.topics, None) == Outcome(0, 0, 0)
+    assert redrive(stream.cluster, stream.topics, Settings()) == Outcome(2, 2, 0)
+    assert redrive(stream.cluster, stream.topics, Settings()) == Outcome(0, 0, 0)
     stream.wait_until_resolved()
     entity_of = stream.assignments()
     assert entity_of.keys() == {f"{topic}/1", f"{topic}/0-1", f"{topic}/updated"}

@@ -10,9 +10,10 @@ from stream_er.errors import InputError
 from stream_er.ingest import limits
 from stream_er.ingest.chunk import Chunk, Parsed, gather
 from stream_er.ingest.columns import chunk_of
+from stream_er.ingest.events import unwrap
 from stream_er.ingest.files import InputFile
 from stream_er.ingest.formats.text import Block, line_blocks
-from stream_er.ingest.objects import flatten, parse_json, unwrap
+from stream_er.ingest.objects import flatten, parse_json
 
 
 def read(file: InputFile, stream: BinaryIO) -> Iterator[Chunk]:
