@@ -1,5 +1,7 @@
 """Forgetting the records that are older than the `retention` setting."""
 
+import math
+
 import numpy as np
 
 from stream_er.records import Rows
@@ -11,7 +13,8 @@ _AHEAD = 0.02
 
 class Retention:
     def __init__(self, seconds: float | None) -> None:
-        self._seconds, self._changes = seconds, 0
+        self._seconds = seconds
+        self._changes = math.inf  # the first batch sweeps, or small runs would never do so
 
     def expired(self, records: RecordTable, changes: int) -> list[Rows]:
         """Deletes for what is too old. Records with no time stay.
