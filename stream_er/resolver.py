@@ -15,6 +15,7 @@ from stream_er.engine import publishing
 from stream_er.engine.feedback import take_feedback
 from stream_er.engine.parts import Engine
 from stream_er.engine.publishing import AssignmentBlock, Changes, Entity, Message
+from stream_er.engine.republishing import Republisher
 from stream_er.engine.retention import Retention
 from stream_er.engine.revision import Reviser
 from stream_er.errors import InputError, NotFoundError, StateError, StreamErError
@@ -60,6 +61,7 @@ class Resolver:
     def _load(self) -> None:
         self.engine = Engine(self.store, self.settings, self._shard)
         self._reviser, self._garbage, self._damaged = Reviser(self.engine), 0, False
+        self._republisher = Republisher(self.engine)
 
     # The life of one batch.
 
@@ -120,6 +122,7 @@ class Resolver:
         self, counts: dict[str, int], refused: list[tuple[Feedback, StreamErError]]
     ) -> Changes:
         with self._timed("entities"):  # 5. Entities get their ids, and the writes are made ready.
+            self._republisher.mark()
             outcome = self.engine.save()
             self._reviser.save()
         work = self.engine.sampler.take_work()
@@ -148,8 +151,8 @@ class Resolver:
 
     @property
     def unsettled(self) -> bool:
-        """Whether earlier decisions are waiting to be revisited."""
-        return len(self._reviser.backlog) > 0
+        """Whether earlier decisions are waiting to be revisited, or entities to be published."""
+        return len(self._reviser.backlog) > 0 or self._republisher.is_behind
 
     def settle(self) -> Changes:
         """Finish what the batches left for later. Call it when the input has ended."""
@@ -158,6 +161,7 @@ class Resolver:
                 if self._reviser.is_behind:
                     self._reviser.revise(_EVERYTHING)
                 self._reviser.revisit(_EVERYTHING)
+            self._republisher.mark(everything=True)
             changes = self._finish(dict.fromkeys(_RECORD_COUNTS, 0), [])
         self.commit()
         return changes
@@ -348,4 +352,5 @@ def warm_up() -> None:
         resolver.add([{"id": str(n), "name": "Ada Example", "title": "a note"} for n in range(2)])
         resolver.feedback("default/0", "default/1", same=True)
         resolver.undo(resolver.split("default/0", overrule=True))
+        resolver.engine.tallies.largest_untallied = 0
         resolver.entity_messages(resolver.remove("default", "1"))

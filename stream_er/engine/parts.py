@@ -9,6 +9,7 @@ from stream_er.config import Settings
 from stream_er.entities.identity import Outcome, assign_ids
 from stream_er.entities.retired import RetiredIds
 from stream_er.entities.slots import SlotFinder
+from stream_er.entities.tallies import Tallies
 from stream_er.match.plan import Plan
 from stream_er.match.working_set import WorkingSet
 from stream_er.operators import frequencies, rarity
@@ -47,6 +48,7 @@ class Engine:
         self.catalog = Catalog(store, settings)
         placements = pages.read_placements(store)
         self.records = RecordTable(store, self.catalog, placements)
+        self.tallies = Tallies(self.records)
         self.judgements = Judgements(store, shard)
         self.retired, self._upholder = RetiredIds(store), Upholder()
         self.learner = Learner(store, settings)
@@ -165,6 +167,9 @@ class Engine:
             np.append(ids, gone), np.append(outcome.relocated, np.full(len(gone), -1))
         )
         self.retired.save(outcome, ids)
+        state = self.sampler.state
+        slots, sizes = state.nodes["cluster"][outcome.stored], state.clusters["size"]
+        self.tallies.follow(outcome.stored, slots, sizes)
         numbers = pages.placement_pages(outcome.stored)
         pages.write_placements(self.store, numbers, self._placements(numbers))
         self.catalog.save()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -14,14 +15,15 @@ from stream_er.entities.golden_json import golden_json
 from stream_er.entities.history import spans
 from stream_er.entities.identity import Outcome
 from stream_er.entities.sightings import Labelling, Sightings, sightings
+from stream_er.entities.tallies import narrowed
 from stream_er.errors import StreamErError
 from stream_er.records import Feedback, Fields, Value
 from stream_er.runtime.kernels import Array
+from stream_er.runtime.number_sets import union
 from stream_er.sampler.clusters import CLUSTERS_USED, members
 
 MAX_LISTED_MEMBERS = 1000
-GOLDEN_FROM = 200  # members; of a larger entity, its nodes and the records latest to join them
-TIMELINE_FROM = 5000
+_EVERYONE = 1 << 30
 
 Message = tuple[bytes, bytes | None]
 Entity = dict[str, Any]
@@ -110,9 +112,9 @@ def _sorted_members(engine: Engine, slots: Array, limit: int) -> tuple[Array, Ar
 
 
 def _sightings(
-    engine: Engine, slots: Array, by: Labelling, limit: int, as_of: float | None = None
+    engine: Engine, slots: Array, by: Labelling, as_of: float | None = None
 ) -> Sightings:
-    numbers, places = _sorted_members(engine, slots, limit)
+    numbers, places = _sorted_members(engine, slots, _EVERYONE)
     if as_of is not None:
         known = ~(engine.records.times[numbers] > as_of)
         numbers, places = numbers[known], places[known]
@@ -121,8 +123,27 @@ def _sightings(
 
 def _survivors(engine: Engine, slots: Array, as_of: float | None) -> tuple[Survivor, Sightings]:
     survivor = Survivor(engine.catalog, engine.settings)
-    limit = GOLDEN_FROM if as_of is None else 1 << 30
-    return survivor, survivor.choose(_sightings(engine, slots, survivor.labelling, limit, as_of))
+    large = engine.sampler.state.clusters["size"][slots] > engine.tallies.largest_untallied
+    if as_of is None and large.any():
+        return survivor, survivor.choose(_contenders(engine, slots, large, survivor))
+    return survivor, survivor.choose(_sightings(engine, slots, survivor.labelling, as_of))
+
+
+def _contenders(engine: Engine, slots: Array, large: Array, survivor: Survivor) -> Sightings:
+    """Every sighting of the small entities, and of the large ones those that can win."""
+    state, finalists = engine.sampler.state, []
+    numbers, places = _sorted_members(engine, slots[~large], _EVERYONE)
+    pairs = [np.flatnonzero(~large)[places] << 32 | numbers]
+    for place in np.flatnonzero(large).tolist():
+        everyone = partial(members, state, slots[place : place + 1])
+        finalists.append(
+            engine.tallies.finalists(int(slots[place]), survivor, state.nodes["cluster"], everyone)
+        )
+        pairs.append(place << 32 | finalists[-1] >> 32)
+    both = union(*pairs)
+    numbers, places = both.astype(np.int32), both >> 32
+    seen = sightings(engine.records, numbers, places, len(slots), survivor.labelling)
+    return narrowed(seen, np.concatenate(finalists))
 
 
 def _described(engine: Engine, slots: Array, goldens: Iterable[Any]) -> list[Entity]:
@@ -159,7 +180,7 @@ def entities(engine: Engine, slots: Array, as_of: float | None = None) -> Iterat
 def timeline(engine: Engine, slot: int) -> dict[str, list[dict[str, Any]]]:
     survivor = Survivor(engine.catalog, engine.settings)
     whole = survivor.labelling._replace(itemised=np.zeros(len(survivor.labels), bool))
-    seen = _sightings(engine, np.array([slot]), whole, TIMELINE_FROM)
+    seen = _sightings(engine, np.array([slot]), whole)
     times = engine.records.times[seen.numbers].tolist()
     values: dict[str, list[tuple[float, Value]]] = {}
     for member, label, start, end in seen.found.tolist():

@@ -1,5 +1,6 @@
 """The golden record: one value for each field of an entity, chosen by a survivorship rule."""
 
+from functools import cached_property
 from typing import NamedTuple, get_args
 
 import numpy as np
@@ -11,7 +12,7 @@ from stream_er.runtime.kernels import Array, Row, inner, kernel, mix
 from stream_er.schema.catalog import Catalog
 
 _RULES = {rule: number for number, rule in enumerate(get_args(Survivorship))}
-_FREQUENT, _RECENT, _PRIORITY, _ALL = (
+FREQUENT, RECENT, PRIORITY, ALL = (
     _RULES[name] for name in ("most-frequent", "most-recent", "source-priority", "all-values")
 )
 _BY_DATES = -1  # most recent in an entity that has dates, else most frequent
@@ -34,17 +35,22 @@ class Survivor:
         fields = [(source.name, field) for source in sources for field in source.fields]
         self.labels = [*dict.fromkeys(field.label for _, field in fields)]
         numbers = {label: number for number, label in enumerate(self.labels)}
-        self._rules = np.full(len(numbers), _RULES.get(golden.survivorship, _BY_DATES))
+        self.rules = np.full(len(numbers), _RULES.get(golden.survivorship, _BY_DATES))
         for source, field in fields:
             if rule := catalog.settings_of(source, field.name).survivorship:
-                self._rules[numbers[field.label]] = _RULES[rule]
+                self.rules[numbers[field.label]] = _RULES[rule]
         rank = {source: k for k, source in enumerate(golden.source_priority)}
-        self._ranks = np.array([rank.get(source.name, len(rank)) for source in sources], int)
+        self.ranks = np.array([rank.get(source.name, len(rank)) for source in sources], int)
         self.labelling = Labelling(
             np.cumsum([0, *(len(source.fields) for source in sources)]),
             np.array([numbers[field.label] for _, field in fields], int),
-            self._rules == _ALL,
+            self.rules == ALL,
         )
+
+    @cached_property
+    def fingerprint(self) -> bytes:
+        """Equal for two that choose alike."""
+        return b"/".join(part.tobytes() for part in (*self.labelling, self.rules, self.ranks))
 
     def choose(self, seen: Sightings) -> Sightings:
         """The survivors: for each label one, or by the rule all-values a run of distinct ones."""
@@ -53,8 +59,19 @@ class Survivor:
         scratch = _Scratch(*(np.empty(size, np.int32) for size in sizes))
         scratch.best[:] = -1
         chosen = seen._replace(found=np.empty_like(seen.found), ends=np.empty_like(seen.ends))
-        count = _choose(seen, self._rules, self._ranks, scratch, chosen)
+        count = _choose(seen, self.rules, self.ranks, scratch, chosen)
         return chosen._replace(found=chosen.found[:count])
+
+
+@inner
+def rule_for(rule: int, dated: bool) -> int:
+    return rule if rule != _BY_DATES else RECENT if dated else FREQUENT
+
+
+@inner
+def is_commoner(more: int, longer: int) -> bool:
+    """In a tie the longer value wins, which is more often the full name than the initial."""
+    return more > 0 or (more == 0 and longer > 0)
 
 
 @inner
@@ -82,31 +99,30 @@ def _tally(seen: Sightings, k: int, size: int, scratch: _Scratch) -> None:
 def _beats(seen: Sightings, k: int, held: int, rule: int, ranks: Array, scratch: _Scratch) -> bool:
     """Whether a sighting is to be preferred to an earlier one."""
     a, b = seen.found[k], seen.found[held]
-    if rule == _PRIORITY:
+    if rule == PRIORITY:
         return ranks[seen.sources[a.member]] <= ranks[seen.sources[b.member]]
-    if rule == _FREQUENT:
+    if rule == FREQUENT:
         more = scratch.alike[scratch.first[k]] - scratch.alike[scratch.first[held]]
-        # In a tie the longer value, which is more often the full name than the initial.
-        return more > 0 or (more == 0 and a.end - a.start > b.end - b.start)
-    return rule == _RECENT
+        return is_commoner(more, a.end - a.start - (b.end - b.start))
+    return rule == RECENT
 
 
 @kernel
 def _choose(seen: Sightings, rules: Array, ranks: Array, scratch: _Scratch, out: Sightings) -> int:
     count = start = 0
     for entity in range(len(seen.ends)):
-        end, usual = seen.ends[entity], _RECENT if seen.dated[entity] else _FREQUENT
+        end, dated = seen.ends[entity], seen.dated[entity]
         size = 2 * (end - start) + 1
         for slot in range(size):
             scratch.slots[slot] = -1
         for k in range(start, end):
-            rule = rules[seen.found[k].label]
-            if rule == _ALL or (usual if rule == _BY_DATES else rule) == _FREQUENT:
+            rule = rule_for(rules[seen.found[k].label], dated)
+            if rule in (ALL, FREQUENT):
                 _tally(seen, k, size, scratch)
         labels = 0
         for k in range(start, end):
             label = seen.found[k].label
-            rule = usual if rules[label] == _BY_DATES else rules[label]
+            rule = rule_for(rules[label], dated)
             if scratch.best[label] < start:
                 scratch.best[label], scratch.labels[labels] = k, label
                 labels += 1
@@ -114,7 +130,7 @@ def _choose(seen: Sightings, rules: Array, ranks: Array, scratch: _Scratch, out:
                 scratch.best[label] = k
         for n in range(labels):
             label = scratch.labels[n]
-            best, every = scratch.best[label], rules[label] == _ALL
+            best, every = scratch.best[label], rules[label] == ALL
             for k in range(best, end if every else best + 1):
                 if not every or (seen.found[k].label == label and scratch.first[k] == k):
                     out.found[count] = seen.found[scratch.last[k] if every else k]

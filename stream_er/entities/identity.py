@@ -52,6 +52,16 @@ def _firsts(groups: Array, *ranks: Array) -> Array:
     return order[leads]
 
 
+def mark_edited(state: Clustering, numbers: Array) -> None:
+    """Have the batch count these records' entities as changed."""
+    flags, logged = state.nodes["flags"], state.counters[LOG_LENGTH]
+    numbers = numbers[np.unique(state.nodes["cluster"][numbers], return_index=True)[1]]
+    new = numbers[flags[numbers] & LOGGED == 0]
+    state.log[logged : logged + len(new)] = new
+    state.counters[LOG_LENGTH] += len(new)
+    flags[numbers] |= LOGGED | EDITED
+
+
 def assign_ids(state: Clustering, next_id: int, claims: Sequence[Claim] = ()) -> Outcome:
     nodes, clusters = state.nodes, state.clusters
     ids, versions, sizes = clusters["id"], clusters["version"], clusters["size"]

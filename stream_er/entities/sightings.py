@@ -100,8 +100,10 @@ def _scan(data: Array, sources: Array, by: Labelling, fillers: Array, found: Arr
             at += 1
         while data[at] != _ROW:
             field += data[at] == _CELL
-            label, start = by.labels[field], at + 1
-            at = start
+            start = at = at + 1
+            if data[at] == _ROW:  # a record with only an id has one empty cell, and no field
+                break
+            label = by.labels[field]
             while data[at] < _ROW or (data[at] == _ITEM and not by.itemised[label]):
                 at += 1
             if not _is_filler(fillers, data, start, at):
