@@ -27,5 +27,16 @@ class ConflictError(InputError):
         self.decisions = [*decisions]  # the ids of those that stand in its way
 
 
+class DamagedStateError(StateError):
+    """A state folder that has lost some of what was written to it."""
+
+    def __init__(self, folder: object, cause: object) -> None:
+        self.cause = cause
+        super().__init__(
+            f"the state in {folder} is damaged: {cause}. Restore a backup into a new folder, or "
+            "resolve the input again. A worker rebuilds an empty folder from its changelog."
+        )
+
+
 class NotFoundError(StreamErError, LookupError):
     """A record or entity that the state does not hold."""

@@ -1,5 +1,6 @@
 """`stream-er serve`"""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -7,7 +8,7 @@ import click
 
 from stream_er.cli.options import settings_options
 from stream_er.cli.state import open_resolver, remember
-from stream_er.errors import SettingsError
+from stream_er.errors import SettingsError, StateError
 
 if TYPE_CHECKING:
     from stream_er.config import Settings
@@ -43,7 +44,8 @@ def command(state: Path, host: str, port: int, settings: "Settings") -> None:
     listener, url = listen(host, port)
     with listener, open_resolver(state, settings) as resolver:
         remember(resolver.store, resolver.settings)
-        warm_up()
+        with suppress(OSError, StateError):  # it writes, and reading must work on a full disk
+            warm_up()
         web.run_app(
             application(LocalBackend(resolver), access),
             sock=listener,

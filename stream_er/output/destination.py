@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple, cast
 
 from stream_er.errors import SettingsError
+from stream_er.state.folders import sync_folder
 
 TABLE_FORMATS = {
     ".csv": "csv",
@@ -78,5 +79,6 @@ def _replacing(path: Path) -> Iterator[BinaryIO]:
             out.flush()
             os.fsync(out.fileno())
         partial.replace(path)
+        sync_folder(path.parent)
     finally:
         partial.unlink(missing_ok=True)

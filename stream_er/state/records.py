@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from stream_er.errors import DamagedStateError
 from stream_er.records import CELL, ROW, Fields, Key, Rows, unpack
 from stream_er.runtime.growing import grown
 from stream_er.runtime.kernels import Array
@@ -55,7 +56,10 @@ class RecordTable:
             origins = self.directory.sources(chunk) if sources is None else sources[chunk]
             for source in np.unique(origins).tolist():
                 numbers = chunk[origins == source]
-                data = ROW.join([*read_rows(self._store, numbers), b""])
+                rows = read_rows(self._store, numbers)
+                if not all(rows):
+                    raise DamagedStateError(self._store.folder, "some of its records are missing")
+                data = ROW.join([*rows, b""])
                 if sources is not None:
                     self.directory.scan(source, data, 0, numbers)
                 yield Block(source, data, numbers)

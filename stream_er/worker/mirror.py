@@ -10,6 +10,7 @@ from uuid import uuid4
 
 import orjson
 
+from stream_er.state.database import DATABASE_FOLDER
 from stream_er.state.store import FORMAT_KEY, FORMAT_VERSION, Store
 from stream_er.worker.changelog import ChangelogReader, Stretch
 from stream_er.worker.checkpoint import (
@@ -26,6 +27,7 @@ from stream_er.worker.reading import read
 # A page that is rewritten within this much of the changelog reaches the disk only once.
 _WRITE_EVERY_BYTES = 256 << 20
 _NOTE_TIME_EVERY_S = 60
+_COPY_MARK = Path(DATABASE_FOLDER, "COPY_OF")
 
 log = logging.getLogger(__name__)
 
@@ -46,12 +48,22 @@ class Mirror:
         self.store = Store(folder)
         try:
             self.binding = self._bind()
+            self.mark_copy()
         except BaseException:
             self.store.close()
             raise
 
     def checkpoint(self) -> Checkpoint | None:
         return read_checkpoint(self.store.get(CHECKPOINT_KEY))
+
+    def mark_copy(self) -> None:
+        """Note, where damage to the database cannot hide it, if the changelog has all of it."""
+        mark, whose = self.store.folder / _COPY_MARK, _name_of(self.changelog, self._blank[1])
+        with suppress(OSError):  # on a full disk, the next start makes up for it
+            if self.binding.seed:
+                mark.unlink(missing_ok=True)
+            elif not mark.exists() or mark.read_bytes() != whose:
+                mark.write_bytes(whose)
 
     def catch_up(self, watch: Watcher, *, fenced: bool = False) -> None:
         """Replay the changelog to its end. Once `fenced`, wait for the last owner's last word."""
@@ -74,8 +86,7 @@ class Mirror:
 
     def close(self) -> None:
         self.stop_reading()
-        with suppress(Exception):  # RocksDB repeats a failed write's error, and would hide ours
-            self.store.close()
+        self.store.close()
 
     def _bind(self) -> Binding:
         binding = read_binding(self.store)
@@ -139,14 +150,11 @@ class Mirror:
 
     def _start_again(self, reason: str) -> None:
         folder = self.store.folder
-        log.warning("the folder is rebuilt", extra={"state": folder, "reason": reason})
         self.close()
-        # Renamed first, because a half-deleted database would not open after a crash.
-        stale = folder / "stale"
-        shutil.rmtree(stale, ignore_errors=True)
-        shutil.rmtree((folder / "rocksdb").rename(stale))
+        discard(folder, reason)
         self.store = Store(folder)
         self.binding = Binding(*self._blank, time.time())
+        self.mark_copy()
 
     def _check_seed(self, end: int, watch: Watcher) -> None:
         """A seed may only go to a changelog that is empty, or holds the start of this seed."""
@@ -164,6 +172,7 @@ class Mirror:
                 self.binding.seed = None  # the last commit reached Kafka and missed this disk
         self.stop_reading()
         if self.binding.seed is None:
+            self.mark_copy()
             self._replay(end, watch)
 
     def _check_format(self, value: bytes | None) -> None:
@@ -175,6 +184,24 @@ class Mirror:
 
     def _reader_from(self, position: int) -> ChangelogReader:
         return ChangelogReader(self._cluster, self.changelog, position)
+
+
+def is_copy(cluster: Cluster, changelog: Partition, folder: Path) -> bool:
+    """Whether this changelog holds all that the folder does. It need not open."""
+    facts, mark = cluster.describe([changelog[0]]).get(changelog[0]), folder / _COPY_MARK
+    return bool(facts and mark.exists() and mark.read_bytes() == _name_of(changelog, facts.id))
+
+
+def discard(folder: Path, reason: str) -> None:
+    log.warning("the folder is rebuilt", extra={"state": folder, "reason": reason})
+    # Renamed first, because a half-deleted database would not open after a crash.
+    stale = folder / "stale"
+    shutil.rmtree(stale, ignore_errors=True)
+    shutil.rmtree((folder / DATABASE_FOLDER).rename(stale))
+
+
+def _name_of(changelog: Partition, topic_id: str) -> bytes:
+    return f"{changelog[0]} {changelog[1]} {topic_id}\n".encode()
 
 
 def _read_to(end: int, reader: ChangelogReader, watch: Watcher) -> Iterator[Stretch]:

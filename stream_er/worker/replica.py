@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from confluent_kafka import KafkaException
 
+from stream_er.errors import DamagedStateError
 from stream_er.worker import resources, seeding
 from stream_er.worker.checkpoint import Checkpoint
 from stream_er.worker.cluster import Cluster
@@ -15,7 +16,7 @@ from stream_er.worker.duties import Duty, Stage
 from stream_er.worker.errors import RefusalError, UnavailableError
 from stream_er.worker.inputs import Inputs
 from stream_er.worker.metrics import WorkerMetrics
-from stream_er.worker.mirror import Mirror
+from stream_er.worker.mirror import Mirror, discard, is_copy
 from stream_er.worker.options import WorkerOptions
 from stream_er.worker.resources import Stall
 from stream_er.worker.shard import Shard
@@ -59,6 +60,7 @@ class Replica:
         self._between_batches = threading.Lock()
         self._stage: Stage | None = None
         self._moved_at: float | None = None
+        self._damage: DamagedStateError | None = None  # that a reader has met
 
     @property
     def hung(self) -> bool:
@@ -79,6 +81,9 @@ class Replica:
             if self._stage is None:
                 raise UnavailableError(f"shard {self.duty.name} is not running in this worker.")
             yield self._stage
+        except DamagedStateError as error:
+            self._damage = error
+            raise UnavailableError(f"shard {self.duty.name} is being rebuilt. Try again.") from None
         finally:
             self._between_batches.release()
 
@@ -92,16 +97,27 @@ class Replica:
                 self.elected.wait(_FOLLOW_EVERY_S)
                 continue
             try:
-                with closing(Mirror(cluster, self.duty.changelog, self.duty.folder)) as mirror:
-                    self._stand_by(mirror)
-                    with self.tenure:
-                        self._own(mirror)
+                self._serve()
             except _Interrupted:
                 pass
             except KafkaException as error:
                 self.status.become("restoring")
                 self.status.stall(Stall("kafka", cluster.why(error)))
                 stopping.wait(_RETRY_AFTER_S)
+
+    def _serve(self) -> None:
+        place = self._with.cluster, self.duty.changelog, self.duty.folder
+        try:
+            with closing(Mirror(*place)) as mirror:
+                self._stand_by(mirror)
+                with self.tenure:
+                    self._own(mirror)
+        except DamagedStateError as error:
+            if not is_copy(*place):  # a state made from files may be the only one
+                raise
+            self.status.become("restoring")
+            discard(self.duty.folder, f"it is damaged: {error.cause}")
+            self._damage = None
 
     def _wanted(self) -> bool:
         return self._with.options.standby or self.elected.is_set()
@@ -245,5 +261,7 @@ class Replica:
 
     def _check(self, goes_on: bool) -> None:
         self._moved_at = time.monotonic()
+        if self._damage:
+            raise self._damage
         if not goes_on or self._with.stopping.is_set():
             raise _Interrupted

@@ -32,6 +32,7 @@ def upload(
     checkpoint.seed.uploaded = True
     binding.seed = None
     transactions.commit(Output(), checkpoint, store.commit)
+    mirror.mark_copy()
 
 
 def publish(
