@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 CELL = b"\xff"  # before each cell
@@ -49,8 +50,7 @@ class Judgement(NamedTuple):
         return f"the judgement of {self.a} and {self.b}"
 
 
-@dataclass(frozen=True)
-class Decision:
+class Decision(Struct, frozen=True, tag="decision-1"):
     """A correction of whole entities, which it names by records of theirs."""
 
     id: str
@@ -59,8 +59,7 @@ class Decision:
     overrule: bool = False  # whether it may go against earlier decisions
 
 
-@dataclass(frozen=True)
-class Undo:
+class Undo(Struct, frozen=True, tag="undo-1"):
     id: str  # of a decision
 
 

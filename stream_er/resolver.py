@@ -23,7 +23,7 @@ from stream_er.ingest.changes import read_object
 from stream_er.ingest.judgements import read_decision
 from stream_er.ingest.names import check_source
 from stream_er.ingest.unavailable import fill
-from stream_er.inspection import explain, lookup, overview, questions, search
+from stream_er.inspection import decided, explain, lookup, overview, questions, search
 from stream_er.inspection.similarity import decayed_similarity
 from stream_er.records import Decision, Feedback, Fields, Judgement, Key, Rows, Undo
 from stream_er.runtime.kernels import Array
@@ -298,6 +298,10 @@ class Resolver:
     def questions(self, limit: int = 20) -> list[dict[str, Any]]:
         """The pairs whose judgements would help most."""
         return questions.questions(self.engine, limit)
+
+    def decisions(self, limit: int = 20) -> list[dict[str, Any]]:
+        """The decisions and judgements that stand, newest first."""
+        return decided.described(self.engine, decided.newest(self.engine, limit)[1])
 
     def summary(self) -> dict[str, Any]:
         return overview.summary(self.engine) | {"work": dict(self.engine.work)}

@@ -30,6 +30,17 @@ def check(engine: Engine, feedback: Feedback) -> Array:
     return numbers
 
 
+def is_in_effect(engine: Engine, feedback: Feedback) -> bool:
+    judgements = engine.judgements
+    if isinstance(feedback, Undo):
+        return feedback.id not in judgements.rulings
+    numbers = numbers_of(engine, feedback.records).tolist()
+    if isinstance(feedback, Judgement):
+        return numbers[0] != numbers[1] and judgements.of_pair(*numbers) == feedback.same
+    ruling = judgements.rulings.get(feedback.id)
+    return bool(ruling and ruling.action == feedback.action and ruling.records.issuperset(numbers))
+
+
 def numbers_of(engine: Engine, keys: Sequence[Key]) -> Array:
     numbers = [*map(engine.records.find, keys)]
     if min(numbers) < 0:

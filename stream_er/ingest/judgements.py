@@ -9,12 +9,13 @@ from msgspec import Meta
 
 from stream_er.errors import InputError
 from stream_er.ingest.small_tables import read_columns
-from stream_er.records import PAIR_ID, Decision, Judgement, Key, Undo
+from stream_er.records import PAIR_ID, Decision, Feedback, Judgement, Key, Undo
 
+ACTIONS = ("join", "split", "apart", "undo")
 MAX_NAMED = 10_000  # records in one decision
 
 RecordKey = Annotated[str, Meta(pattern="^[^/]+/.", description="A record, as SOURCE/ID.")]
-DecisionId = Annotated[str, Meta(pattern=r"^[A-Za-z0-9._:-]{1,100}$", max_length=100)]
+DecisionId = Annotated[str, Meta(pattern="^[A-Za-z0-9][A-Za-z0-9._:-]*$", max_length=100)]
 
 _ANSWERS: dict[str, bool | None] = {
     **dict.fromkeys(("true", "yes", "y", "1", "same"), True),
@@ -47,7 +48,7 @@ class DecisionMessage(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=
     overrule: bool = False
 
     def read(self, default_id: str | None = None) -> Decision | Undo:
-        actions: Any = [name for name in ("join", "split", "apart", "undo") if getattr(self, name)]
+        actions: Any = [name for name in ACTIONS if getattr(self, name)]
         if len(actions) != 1:
             raise InputError("a decision has exactly one of 'join', 'split', 'apart' and 'undo'")
         if self.undo:
@@ -65,6 +66,20 @@ def read_decision(message: Any, default_id: str | None = None) -> Decision | Und
         return msgspec.convert(message, DecisionMessage).read(default_id)
     except msgspec.ValidationError as error:
         raise InputError(f"the decision is wrong: {in_plain_words(error)}") from None
+
+
+def as_json(feedback: Feedback) -> bytes:
+    """As the feedback topic has it."""
+    message: dict[str, Any]
+    match feedback:
+        case Judgement(a, b, same):
+            message = {"a": str(a), "b": str(b), "same": same}
+        case Undo():
+            message = {"undo": feedback.id}
+        case Decision():
+            keys = [*map(str, feedback.records)]
+            message = {feedback.action: keys, "id": feedback.id, "overrule": feedback.overrule}
+    return msgspec.json.encode(message)
 
 
 def in_plain_words(error: msgspec.ValidationError) -> str:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from stream_er.engine.parts import Engine
-from stream_er.inspection import lookup
+from stream_er.inspection import lookup, membership, notable
 from stream_er.inspection.links import links_among
 from stream_er.runtime.kernels import Array
 from stream_er.sampler.constraints import NO_CONSTRAINTS
@@ -30,7 +30,7 @@ def explain_entity(engine: Engine, entity_id: str) -> dict[str, Any]:
     return {
         "entity": str(cluster["id"]),
         "size": int(cluster["size"]),
-        "records": lookup.for_display(engine, links.numbers),
+        "records": membership.numbered(engine, links.numbers, lookup.in_order(engine, slot)),
         "steps": [links.link(joining, member) for joining, member in tree.items()],
         "links": [links.link(*pair) for pair in sorted(drawn)],
         "neighbours": _neighbours(engine, links.numbers),
@@ -45,16 +45,17 @@ def _neighbours(engine: Engine, numbers: Array) -> list[dict[str, Any]]:
     rows, columns = np.nonzero((near.records >= 0) & (entities != engine.entity_ids(numbers[:1])))
     order = np.argsort(-near.odds[rows, columns], kind="stable")
     firsts = np.sort(np.unique(entities[rows, columns][order], return_index=True)[1])
-    found = []
-    for k in order[firsts[:_NEIGHBOURS]].tolist():
-        pair = np.array([numbers[rows[k]], near.records[rows[k], columns[k]]], np.int32)
-        other = lookup.for_display(engine, pair[1:])[0]
-        found.append(
-            {
-                "entity": other["entity"],
-                "title": other["title"],
-                "size": int(engine.sampler.sizes(pair[1:])[0]),
-                "link": links_among(engine, pair).link(0, 1),
-            }
-        )
-    return found
+    nearest = order[firsts[:_NEIGHBOURS]]
+    ours, theirs = numbers[rows[nearest]], near.records[rows[nearest], columns[nearest]]
+    briefs = notable.briefs(engine, engine.sampler.state.nodes["cluster"][theirs])
+    shown = zip(briefs, lookup.for_display(engine, theirs), np.c_[ours, theirs], strict=True)
+    return [
+        {
+            "entity": brief["id"],
+            "title": brief["title"],
+            "size": brief["size"],
+            "link": links_among(engine, pair).link(0, 1),
+            "record": record,
+        }
+        for brief, record, pair in shown
+    ]

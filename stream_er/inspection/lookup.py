@@ -1,7 +1,6 @@
 """Stored records and entities, in the forms that readers get."""
 
 import math
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -10,15 +9,11 @@ from stream_er.engine import publishing
 from stream_er.engine.parts import Engine
 from stream_er.errors import NotFoundError
 from stream_er.ingest.names import find_field
+from stream_er.inspection.titles import Titles
 from stream_er.match.layout import SUFFIX
-from stream_er.records import Value
 from stream_er.runtime.kernels import Array, Row
 from stream_er.sampler.clusters import UNDECIDED, members
 from stream_er.sampler.schedule import PLAUSIBLE_NATS, SHORTLIST
-
-# The first group of kinds that a record has names it.
-_NAMING_KINDS = (("person",), ("given", "middle", "family"), ("organisation",), ("text",))
-_LONGEST_TITLE = 120
 
 
 def records(engine: Engine, numbers: Array) -> list[dict[str, Any]]:
@@ -56,30 +51,15 @@ def _rivals(engine: Engine, number: Array) -> list[str]:
 
 def for_display(engine: Engine, numbers: Array) -> list[dict[str, Any]]:
     """Records with a title each, and with the labels under which their fields line up."""
-    found = records(engine, numbers)
+    found, titles = records(engine, numbers), Titles(engine)
     for record in found:
         source = engine.catalog.sources[engine.catalog.numbers[record["source"]]]
-        record["title"] = title(engine, record["fields"])
+        record["title"] = titles.of(record["fields"])
         timed = engine.settings.for_source(source.name).time
         timed = timed and find_field(timed, record["fields"])
         names = record["fields"].keys() - {timed}
         record["labels"] = {f.name: f.label for f in source.fields if f.name in names}
     return found
-
-
-def title(engine: Engine, fields: Mapping[str, Value]) -> str:
-    """A few words that tell a person which record, or golden record, this is."""
-    kinds = {
-        name: field.kind
-        for source in engine.catalog.sources
-        for field in source.fields
-        for name in (field.label, field.name)
-    }
-    firsts = {name: v if isinstance(v, str) else v[0] for name, v in fields.items() if v}
-    by_kind = {kinds.get(name): value for name, value in reversed(firsts.items())}
-    names = (" ".join(by_kind[k] for k in group if k in by_kind) for group in _NAMING_KINDS)
-    best = firsts.get("mention") or next(filter(None, (*names, *firsts.values())), "")
-    return best[:_LONGEST_TITLE]
 
 
 def slot_of(engine: Engine, entity_id: str) -> int:

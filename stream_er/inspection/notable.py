@@ -6,7 +6,7 @@ import numpy as np
 
 from stream_er.engine import publishing
 from stream_er.engine.parts import Engine
-from stream_er.inspection.lookup import title
+from stream_er.inspection.titles import Titles
 from stream_er.runtime.kernels import Array
 from stream_er.sampler.clusters import CLUSTERS_USED, members
 
@@ -17,7 +17,7 @@ def largest(engine: Engine, limit: int) -> list[dict[str, Any]]:
     state = engine.sampler.state
     sizes = state.clusters["size"][: state.counters[CLUSTERS_USED]]
     slots = np.flatnonzero(sizes > 1)
-    return _briefs(engine, slots[_lowest(-sizes[slots], limit)])
+    return briefs(engine, slots[_lowest(-sizes[slots], limit)])
 
 
 def least_certain(engine: Engine, limit: int) -> list[dict[str, Any]]:
@@ -25,7 +25,7 @@ def least_certain(engine: Engine, limit: int) -> list[dict[str, Any]]:
     numbers = np.flatnonzero((nodes["confidence"] < 0.9999) & (nodes["cluster"] >= 0))
     doubtful = numbers[_lowest(nodes["confidence"][numbers], limit * _DOUBTFUL_RECORDS_FOR_EACH)]
     slots = [*dict.fromkeys(nodes["cluster"][doubtful].tolist())]
-    return _briefs(engine, np.array(slots[:limit], np.int64))
+    return briefs(engine, np.array(slots[:limit], np.int64))
 
 
 def _lowest(values: Array, count: int) -> Array:
@@ -36,13 +36,13 @@ def _lowest(values: Array, count: int) -> Array:
     return places[np.lexsort((places, values[places]))]
 
 
-def _briefs(engine: Engine, slots: Array) -> list[dict[str, Any]]:
-    state = engine.sampler.state
+def briefs(engine: Engine, slots: Array) -> list[dict[str, Any]]:
+    state, titles = engine.sampler.state, Titles(engine)
     confidences = (state.nodes["confidence"][members(state, slot)] for slot in slots[:, None])
     return [
         {
             "id": entity["id"],
-            "title": title(engine, entity["fields"]),
+            "title": titles.of(entity["fields"]),
             "size": entity["size"],
             "confidence": round(float(confidence.min()), 4),
         }

@@ -32,19 +32,27 @@ def _chance(odds: Array) -> Array:
     return sigmoid(np.clip(odds / _OVERCONFIDENCE, -30, 30))
 
 
+def _topics(one: Array, other: Array) -> Array:
+    """A number for each pair of clusters."""
+    return np.minimum(one, other).astype(np.int64) << 32 | np.maximum(one, other)
+
+
 def _merges(engine: Engine, numbers: Array) -> Doubts:
     sampler, cluster = engine.sampler, engine.sampler.state.nodes["cluster"]
     views = sampler.outlooks(engine.held, engine.model, numbers, _LEAST_NATS).outlooks
-    numbers, views = numbers[views["partner"] >= 0], views[views["partner"] >= 0]
-    one, other = cluster[numbers].astype(np.int64), cluster[views["partner"]].astype(np.int64)
-    topic = np.minimum(one, other) << 32 | np.maximum(one, other)
+    topic = _topics(cluster[numbers], cluster[views["partner"]])
+    apart = engine.model.constraints.apart
+    decided = _topics(cluster[(apart >> 32) - 1], cluster[(apart & 0xFFFFFFFF) - 1])
+    is_open = (views["partner"] >= 0) & ~np.isin(topic, decided)
+    numbers, views, topic = numbers[is_open], views[is_open], topic[is_open]
     at_stake = _chance(views["best"]) * sampler.sizes(views["partner"]) / 2
     # A record at the heart of its entity speaks for it. One at the edge may only be misplaced.
     return Doubts(numbers, views["partner"], topic, at_stake, views["own"] + views["best"])
 
 
 def _splits(engine: Engine, numbers: Array) -> Doubts:
-    nodes, random = engine.sampler.state.nodes, np.random.default_rng(0)
+    nodes = engine.sampler.state.nodes
+    random = np.random.default_rng(len(engine.judgements.rulings))
     a, b = mates(engine, numbers, random)
     odds, topic = describe(engine.held.corpus, engine.model, a, b).odds, nodes["cluster"][a]
     judged = np.bincount(topic, np.isin(a, np.flatnonzero(engine.model.constraints.groups)))[topic]

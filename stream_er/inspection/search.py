@@ -10,7 +10,7 @@ from stream_er.engine.parts import Engine
 from stream_er.errors import InputError
 from stream_er.ingest.names import find_field
 from stream_er.ingest.objects import flatten
-from stream_er.inspection import lookup
+from stream_er.inspection import lookup, notable
 from stream_er.match.plan import Plan
 from stream_er.records import Fields, Rows
 from stream_er.runtime.kernels import Array
@@ -48,17 +48,18 @@ def hits(engine: Engine, query: Mapping[str, Any], limit: int) -> Hits:
     records, odds = _candidates(engine, fields)
     best = np.sort(np.unique(engine.entity_ids(records), return_index=True)[1])
     listed = records[best[:limit]]
-    columns = lookup.for_display(engine, listed), odds[best].tolist(), engine.sampler.sizes(listed)
+    entities = notable.briefs(engine, engine.sampler.state.nodes["cluster"][listed])
+    columns = lookup.records(engine, listed), odds[best].tolist(), entities
     matches = [
         {
             "entity": record["entity"],
             "score": score,
-            "size": int(size),
-            "title": record["title"],
+            "size": entity["size"],
+            "title": entity["title"],
             "record": f"{record['source']}/{record['id']}",
             "fields": record["fields"],
         }
-        for record, score, size in zip(*columns, strict=False)
+        for record, score, entity in zip(*columns, strict=False)
     ]
     return Hits(matches, float(np.logaddexp.reduce(odds[best])) if len(best) else None)
 

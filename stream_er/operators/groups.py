@@ -43,7 +43,10 @@ class Groups:
             self._of.pop(number, {number}).remove(number)
 
     def constraints(self, opposed: Iterable[Sequence[Side]]) -> Constraints:
-        """In each of `opposed`, the first side must stay apart from the others."""
+        """In each of `opposed`, the first side must stay apart from the others.
+
+        A group's label is one more than its lowest record number.
+        """
         labels = {id(group): min(group) + 1 for group in _distinct(self._of.values())}
         label_of = {number: labels[id(group)] for number, group in self._of.items()}
         apart: set[int] = set()

@@ -16,17 +16,23 @@ from stream_er.web.reads import Read
 Json = dict[str, Any]
 
 
-async def _outcomes(reader: Reader, read: Read) -> tuple[list[Any], list[StreamErError]]:
+async def by_shard(reader: Reader, read: Read) -> tuple[dict[int, Any], list[StreamErError]]:
+    """The answers of those that gave one, and the errors of the others."""
     asked = (reader.read(shard, read) for shard in range(reader.shards))
-    answers, errors = [], []
-    for outcome in await asyncio.gather(*asked, return_exceptions=True):
+    answers, errors = {}, []
+    for shard, outcome in enumerate(await asyncio.gather(*asked, return_exceptions=True)):
         if isinstance(outcome, StreamErError):
             errors.append(outcome)
         elif isinstance(outcome, BaseException):
             raise outcome
         else:
-            answers.append(outcome)
+            answers[shard] = outcome
     return answers, errors
+
+
+async def _outcomes(reader: Reader, read: Read) -> tuple[list[Any], list[StreamErError]]:
+    answers, errors = await by_shard(reader, read)
+    return [*answers.values()], errors
 
 
 async def from_all(reader: Reader, read: Read) -> list[Any]:
@@ -72,6 +78,24 @@ async def matches(reader: Reader, fields: Json, limit: int) -> Json:
 async def review(reader: Reader, limit: int) -> Json:
     in_turn = chain.from_iterable(zip_longest(*await from_all(reader, reads.Review(limit))))
     return {"pairs": [one for one in in_turn if one][:limit]}
+
+
+async def decision(reader: Reader, decision_id: str) -> Json:
+    return await from_holder(reader, reads.OneDecision(decision_id))
+
+
+async def decisions(reader: Reader, entity_id: str, offset: int, limit: int) -> Json:
+    read = reads.Newest(offset + limit, entity_id or None)
+    shards = (
+        [await about_entity(reader, entity_id, read)] if entity_id else await from_all(reader, read)
+    )
+    times = dict(chain.from_iterable(shard["times"] for shard in shards))
+    ids = sorted(times, key=lambda one: -(times[one] or 0))[offset : offset + limit]
+    found = chain.from_iterable(await from_all(reader, reads.Decisions(ids)))
+    return {
+        "size": sum(shard["size"] for shard in shards),
+        "decisions": sorted(found, key=lambda one: ids.index(one["id"])),
+    }
 
 
 async def summary(reader: Reader) -> Json:

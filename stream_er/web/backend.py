@@ -6,16 +6,12 @@ from typing import Any, Protocol
 from stream_er.config import Settings
 from stream_er.errors import StreamErError
 from stream_er.ingest.changes import Change
-from stream_er.records import Judgement
+from stream_er.records import Feedback
 from stream_er.web.reads import Read
 
 
 class BusyError(StreamErError):
     """A shard or the broker does not answer now. The same request may succeed later."""
-
-
-class ConflictError(StreamErError):
-    """A change that the state refuses as it stands."""
 
 
 class Reader(Protocol):
@@ -34,7 +30,7 @@ class Backend(Reader, Protocol):
 
     async def change(self, source: str, changes: Sequence[Change]) -> bool: ...
 
-    async def judge(self, judgement: Judgement) -> bool: ...
+    async def decide(self, feedback: Feedback) -> bool: ...
 
     def alive(self) -> bool: ...
 

@@ -7,13 +7,12 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import suppress
 from typing import Any
 
-from stream_er.errors import InputError, NotFoundError
+from stream_er.errors import InputError
 from stream_er.ingest.changes import Change, read_object
 from stream_er.ingest.names import check_source
-from stream_er.records import Judgement, Key
 from stream_er.web import answers, reads
 from stream_er.web.answers import Json
-from stream_er.web.backend import Backend, BusyError, ConflictError
+from stream_er.web.backend import Backend, BusyError
 
 MAX_NAME_CHARACTERS = 1024  # of a source or an id
 
@@ -47,28 +46,6 @@ async def delete(backend: Backend, source: str, record_id: str, wait_s: float) -
     return {"applied": applied, "records": [{"source": source, "id": record_id, "entity": None}]}
 
 
-async def judge(backend: Backend, a: str, b: str, same: bool | None, wait_s: float) -> Json:
-    read = reads.Standing(a, b, same)
-    try:
-        standing = await answers.from_holder(backend, read)
-    except NotFoundError:
-        apart = await answers.pair(backend, a, b)  # raises, unless each is in a shard of its own
-        if same:
-            raise ConflictError(
-                "the records are in two shards, and no entity spans shards"
-            ) from None
-        return {"applied": True, "entities": [apart[side]["entity"] for side in "ab"]}
-    if standing["objection"]:
-        raise ConflictError(f"the judgement is refused: {standing['objection']}")
-    applied = await backend.judge(Judgement(Key.parse(a), Key.parse(b), same))
-    async for _ in _attempts(wait_s):
-        with suppress(BusyError, NotFoundError):
-            standing = await answers.from_holder(backend, read)
-            if applied := applied or standing["judgement"] == same:
-                break
-    return {"applied": applied, "entities": standing["entities"]}
-
-
 async def _carry_out(
     backend: Backend, source: str, changes: Sequence[Change], wait_s: float
 ) -> tuple[bool, dict[str | None, Json]]:
@@ -78,7 +55,7 @@ async def _carry_out(
     wanted = {str(change.id): change.fields for change in changes}
     if not (applied or wait_s):
         return False, {}
-    async for _ in _attempts(wait_s):
+    async for _ in attempts(wait_s):
         with suppress(BusyError):
             shards = await answers.from_all(backend, reads.Records(source, [*wanted]))
             held = {record["id"]: record for shard in shards for record in shard}
@@ -87,7 +64,7 @@ async def _carry_out(
     return applied, {}
 
 
-async def _attempts(patience_s: float) -> AsyncIterator[None]:
+async def attempts(patience_s: float) -> AsyncIterator[None]:
     """Once at least, and then ever less often."""
     deadline, pause_s = time.monotonic() + patience_s, 0.01
     yield

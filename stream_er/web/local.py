@@ -8,12 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
 from stream_er.engine.publishing import Changes
-from stream_er.errors import StreamErError
+from stream_er.errors import ConflictError, StreamErError
 from stream_er.ingest.changes import Change
 from stream_er.output.metrics import EngineMetrics
-from stream_er.records import Judgement, Rows
+from stream_er.records import Feedback, Rows
 from stream_er.resolver import WORKER_KEY, Resolver
-from stream_er.web.backend import ConflictError
 from stream_er.web.reads import Read, Record
 
 T = TypeVar("T")
@@ -49,9 +48,9 @@ class LocalBackend:
         await self._write([Rows.of(source, pairs, [change.time for change in changes])])
         return True
 
-    async def judge(self, judgement: Judgement) -> bool:
-        for _, reason in (await self._write([], [judgement])).refused:
-            raise ConflictError(f"the judgement is refused: {reason}")
+    async def decide(self, feedback: Feedback) -> bool:
+        for _, error in (await self._write([], [feedback])).refused:
+            raise error
         return True
 
     def alive(self) -> bool:
@@ -77,7 +76,7 @@ class LocalBackend:
 
         return await asyncio.get_running_loop().run_in_executor(self._thread, alone)
 
-    async def _write(self, blocks: Sequence[Rows], judgements: Sequence[Judgement] = ()) -> Changes:
+    async def _write(self, blocks: Sequence[Rows], judgements: Sequence[Feedback] = ()) -> Changes:
         changes = await self._in_turn(lambda: self._apply(blocks, judgements))
         if self._resolver.unsettled and (self._settling is None or self._settling.done()):
             self._settling = asyncio.create_task(self._settle())
@@ -91,7 +90,7 @@ class LocalBackend:
         except StreamErError as error:
             log.error("%s", error)
 
-    def _apply(self, blocks: Sequence[Rows], judgements: Sequence[Judgement]) -> Changes:
+    def _apply(self, blocks: Sequence[Rows], judgements: Sequence[Feedback]) -> Changes:
         resolver = self._resolver
         if resolver.store.get(WORKER_KEY) is not None:
             raise ConflictError("this state is a worker's, so changes must go through that worker")

@@ -5,10 +5,12 @@ from typing import Annotated, Any
 import numpy as np
 from msgspec import Meta, Struct
 
-from stream_er.engine.objections import check
-from stream_er.errors import NotFoundError, StreamErError
-from stream_er.inspection import formation, learned, lookup, notable, search
-from stream_er.records import Judgement, Key
+from stream_er.engine.objections import check, is_in_effect, numbers_of
+from stream_er.errors import ConflictError
+from stream_er.ingest.judgements import MAX_NAMED
+from stream_er.inspection import decided, formation, learned, lookup, membership, notable, search
+from stream_er.inspection.titles import Titles
+from stream_er.records import Feedback, Key, Undo
 from stream_er.resolver import Resolver
 from stream_er.runtime.kernels import Array
 
@@ -18,6 +20,7 @@ _FILLERS_LISTED = 100
 
 PageSize = Annotated[int, Meta(ge=1, le=MAX_PAGE, description="The most items to list.")]
 Offset = Annotated[int, Meta(ge=0, le=1 << 31, description="How many items to pass over.")]
+Keys = Annotated[list[str], Meta(max_length=MAX_NAMED)]
 
 
 class Read(Struct, tag=True, frozen=True):
@@ -31,7 +34,9 @@ class Record(Read, frozen=True):
 
     def answer(self, resolver: Resolver) -> Any:
         if self.for_display:
-            return lookup.for_display(resolver.engine, _numbers(resolver, self.key))[0]
+            return lookup.for_display(
+                resolver.engine, numbers_of(resolver.engine, [Key.parse(self.key)])
+            )[0]
         return resolver.record(self.key)
 
 
@@ -53,18 +58,20 @@ class Entity(Read, frozen=True):
 
     def answer(self, resolver: Resolver) -> Any:
         entity = resolver.entity(self.id, self.as_of)
-        return entity | {"title": lookup.title(resolver.engine, entity["fields"])}
+        return entity | {"title": Titles(resolver.engine).of(entity["fields"])}
 
 
 class Members(Read, frozen=True):
     id: str
     offset: Offset
     limit: PageSize
+    words: str = ""
+    record: str = ""
 
     def answer(self, resolver: Resolver) -> Any:
-        numbers = lookup.in_order(resolver.engine, lookup.slot_of(resolver.engine, self.id))
-        page = numbers[self.offset : self.offset + self.limit]
-        return {"size": len(numbers), "records": lookup.for_display(resolver.engine, page)}
+        return membership.page(
+            resolver.engine, self.id, self.offset, self.limit, self.words, self.record
+        )
 
 
 class Timeline(Read, frozen=True):
@@ -89,26 +96,71 @@ class Pair(Read, frozen=True):
         return resolver.explain(self.a, self.b)
 
 
-class Standing(Read, frozen=True):
-    """The judgement that a pair has, and why the shard would refuse this one."""
+class Lacking(Read, frozen=True):
+    """The places, among these keys, of the records that the shard does not have."""
 
-    a: str
-    b: str
-    same: bool | None
+    keys: Keys
 
     def answer(self, resolver: Resolver) -> Any:
-        engine, numbers = resolver.engine, _numbers(resolver, self.a, self.b)
-        judgement = Judgement(Key.parse(self.a), Key.parse(self.b), self.same)
+        return np.flatnonzero(_found(resolver, self.keys) < 0).tolist()
+
+
+class EntitiesOf(Read, frozen=True):
+    keys: Keys
+
+    def answer(self, resolver: Resolver) -> Any:
+        engine, numbers = resolver.engine, _found(resolver, self.keys)
+        numbers = numbers[numbers >= 0]
+        slots, which = np.unique(
+            engine.sampler.state.nodes["cluster"][numbers], return_inverse=True
+        )
+        briefs = notable.briefs(engine, slots)
+        return {key: briefs[k] for key, k in zip(engine.records.keys(numbers), which, strict=True)}
+
+
+class Standing(Read, frozen=True):
+    """Whether some feedback is in effect and, if it is not, why the shard would refuse it."""
+
+    feedback: Feedback
+
+    def answer(self, resolver: Resolver) -> Any:
+        standing: dict[str, Any] = {"applied": False, "objection": None, "decisions": []}
         try:
-            check(engine, judgement)
-            objection = None
-        except StreamErError as error:
-            objection = str(error)
-        return {
-            "judgement": engine.judgements.of_pair(*numbers.tolist()),
-            "objection": objection,
-            "entities": [str(entity) for entity in engine.entity_ids(numbers).tolist()],
-        }
+            if is_in_effect(resolver.engine, self.feedback):
+                return standing | {"applied": True}
+            check(resolver.engine, self.feedback)
+        except ConflictError as error:
+            standing |= {"objection": str(error), "decisions": error.decisions}
+        return standing
+
+
+class Newest(Read, frozen=True):
+    """The ids and times of the latest decisions."""
+
+    limit: Annotated[int, Meta(ge=1)]
+    entity: str | None
+
+    def answer(self, resolver: Resolver) -> Any:
+        size, rulings = decided.newest(resolver.engine, self.limit, self.entity)
+        return {"size": size, "times": [[ruling.id, ruling.time] for ruling in rulings]}
+
+
+class Decisions(Read, frozen=True):
+    """Those of them that the shard has."""
+
+    ids: Annotated[list[str], Meta(max_length=MAX_PAGE)]
+
+    def answer(self, resolver: Resolver) -> Any:
+        rulings = resolver.engine.judgements.rulings
+        return decided.described(resolver.engine, filter(None, map(rulings.get, self.ids)))
+
+
+class OneDecision(Read, frozen=True):
+    id: str
+
+    def answer(self, resolver: Resolver) -> Any:
+        check(resolver.engine, Undo(self.id))  # raises if it is not there
+        return Decisions([self.id]).answer(resolver)[0]
 
 
 class Search(Read, frozen=True):
@@ -152,13 +204,12 @@ class Model(Read, frozen=True):
         }
 
 
-AnyRead = (Record | Records | Entity | Members | Timeline | Formation) | (
-    Pair | Standing | Search | Review | Summary | Notable | Model
+AnyRead = (
+    (Record | Records | Entity | Members | Timeline | Formation | Pair | Search | Review)
+    | (Lacking | EntitiesOf | Standing | Newest | Decisions | OneDecision)
+    | (Summary | Notable | Model)
 )
 
 
-def _numbers(resolver: Resolver, *keys: str) -> Array:
-    numbers = [resolver.engine.records.find(Key.parse(key)) for key in keys]
-    if min(numbers) < 0:
-        raise NotFoundError(f"there is no record {keys[numbers.index(-1)]}")
-    return np.array(numbers, np.int32)
+def _found(resolver: Resolver, keys: list[str]) -> Array:
+    return np.array([resolver.engine.records.find(Key.parse(key)) for key in keys], np.int32)

@@ -7,20 +7,21 @@ from typing import Annotated, Any, NamedTuple
 
 from msgspec import Meta, Struct
 
-from stream_er.errors import NotFoundError
-from stream_er.ingest.times import parse_time
-from stream_er.web import answers, changes, reads, shapes
+from stream_er.errors import InputError, NotFoundError
+from stream_er.ingest.judgements import DecisionMessage, RecordKey
+from stream_er.ingest.times import AmbiguousDateError, parse_time
+from stream_er.web import answers, changes, deciding, reads, shapes
 from stream_er.web.backend import Backend
 from stream_er.web.reads import Offset, PageSize
 
 Handler = Callable[..., Awaitable[Any]]
 
-RecordKey = Annotated[str, Meta(pattern="^[^/]+/.", description="A record, as SOURCE/ID.")]
 Shard = Annotated[int, Meta(ge=0, description="A shard's number.")]
 Moment = Annotated[str, Meta(description="A year, a date, an ISO time or an epoch number.")]
 Wait = Annotated[
     float, Meta(ge=0, le=30, description="Seconds to wait for a change to come back from Kafka.")
 ]
+Words = Annotated[str, Meta(max_length=1000, description="Words that a record must all have.")]
 WAIT_S = 10.0
 
 
@@ -59,18 +60,36 @@ async def get_record(backend: Backend, source: str, id: str) -> Any:
     return await answers.from_holder(backend, reads.Record(f"{source}/{id}"))
 
 
+@route("GET", "/v1/records", shapes.Record)
+async def find_record(backend: Backend, key: RecordKey) -> Any:
+    """The same by its key, which may be one that clients drop from a path, such as `crm/..`."""
+    return await answers.from_holder(backend, reads.Record(key))
+
+
 @route("GET", "/v1/entities/{id}", shapes.Entity)
 async def get_entity(backend: Backend, id: str, as_of: Moment = "") -> Any:
     """An entity, with its golden record. A retired id leads to its survivor."""
-    time = parse_time(as_of, backend.settings.day_first)
+    try:
+        time = parse_time(as_of, backend.settings.day_first)
+    except AmbiguousDateError:
+        raise InputError(
+            f"{as_of!r} could have the day or the month first. Write it as year-month-day"
+        ) from None
     read = reads.Entity(id, None if math.isnan(time) else time)
     return await answers.about_entity(backend, id, read)
 
 
 @route("GET", "/v1/entities/{id}/members", shapes.Members)
-async def list_members(backend: Backend, id: str, offset: Offset = 0, limit: PageSize = 20) -> Any:
-    """One page of an entity's records, oldest first."""
-    return await answers.about_entity(backend, id, reads.Members(id, offset, limit))
+async def list_members(
+    backend: Backend,
+    id: str,
+    offset: Offset = 0,
+    limit: PageSize = 20,
+    filter: Words = "",
+    record: str = "",
+) -> Any:
+    """One page of an entity's records, oldest first. `record` asks for the page that has it."""
+    return await answers.about_entity(backend, id, reads.Members(id, offset, limit, filter, record))
 
 
 @route("GET", "/v1/entities/{id}/timeline", shapes.Timeline)
@@ -101,6 +120,20 @@ async def explain_pair(backend: Backend, a: RecordKey, b: RecordKey) -> Any:
 async def list_questions(backend: Backend, limit: PageSize = 20) -> Any:
     """The pairs whose judgements would help most."""
     return await answers.review(backend, limit)
+
+
+@route("GET", "/v1/decisions", shapes.Decisions)
+async def list_decisions(
+    backend: Backend, entity: str = "", offset: Offset = 0, limit: PageSize = 20
+) -> Any:
+    """The decisions and judgements, newest first: all, or those about one entity's records."""
+    return await answers.decisions(backend, entity, offset, limit)
+
+
+@route("GET", "/v1/decisions/{id}", shapes.Decision)
+async def get_decision(backend: Backend, id: str) -> Any:
+    """One decision or judgement."""
+    return await answers.decision(backend, id)
 
 
 @route("GET", "/v1/summary", shapes.Summary)
@@ -138,7 +171,13 @@ async def delete_record(backend: Backend, source: str, id: str, wait: Wait = WAI
 @route("POST", "/v1/feedback", shapes.Judged)
 async def give_feedback(backend: Backend, body: Feedback, wait: Wait = WAIT_S) -> Any:
     """Judge two records to be the same or different, or withdraw that."""
-    return await changes.judge(backend, body.a, body.b, body.same, wait)
+    return await deciding.judge(backend, body.a, body.b, body.same, wait)
+
+
+@route("POST", "/v1/decisions", shapes.Decided)
+async def decide(backend: Backend, body: DecisionMessage, wait: Wait = WAIT_S) -> Any:
+    """Join entities, split one, keep two apart, or undo a decision: whole or not at all."""
+    return await deciding.decide(backend, body, wait)
 
 
 @route("POST", "/internal/shards/{shard}", None)

@@ -1,5 +1,6 @@
 """The aiohttp application: requests to the routes' arguments, and every failure to JSON."""
 
+import html
 import logging
 import traceback
 from collections.abc import Awaitable, Callable, Mapping
@@ -12,21 +13,22 @@ import orjson
 from aiohttp import web
 from aiohttp.http_exceptions import HttpProcessingError
 
-from stream_er.errors import InputError, NotFoundError, SettingsError, StreamErError
+from stream_er.errors import ConflictError, InputError, NotFoundError, SettingsError, StreamErError
+from stream_er.ingest.judgements import in_plain_words
 from stream_er.ingest.objects import parse_json
 from stream_er.output.metrics import CONTENT_TYPE
 from stream_er.web import openapi
 from stream_er.web.access import Access
 from stream_er.web.assets import CONTENT_TYPES, assets
-from stream_er.web.backend import Backend, BusyError, ConflictError
+from stream_er.web.backend import Backend, BusyError
 from stream_er.web.routes import ROUTES, Route
 
 MAX_BODY_BYTES = 8 << 20
 STATUSES: dict[type[StreamErError], int] = {
+    ConflictError: 409,
     InputError: 400,
     SettingsError: 400,
     NotFoundError: 404,
-    ConflictError: 409,
     BusyError: 503,
 }
 _HEADERS = {
@@ -42,6 +44,14 @@ _CAUSES = {
     405: "this route takes another method",
     413: f"the body is larger than the limit of {MAX_BODY_BYTES >> 20} MiB",
 }
+_REFUSAL_PAGE = """<!doctype html>
+<html lang="en">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>stream-er</title>
+<h1>This page cannot be shown</h1>
+<p>{cause}.</p>
+<p><a href="">Try again</a></p>
+"""
 
 Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
 
@@ -115,8 +125,7 @@ def _arguments(route: Route, given: Mapping[str, Any]) -> dict[str, Any]:
             strict = name == "body" and route.shape is not None
             arguments[name] = msgspec.convert(given[name], parameter.annotation, strict=strict)
         except msgspec.ValidationError as error:
-            cause = str(error).replace("`str` matching regex '^[^/]+/.'", "SOURCE/ID")
-            raise InputError(f"{what} is wrong: {cause}") from None
+            raise InputError(f"{what} is wrong: {in_plain_words(error)}") from None
     return arguments
 
 
@@ -142,6 +151,19 @@ def _failure(request: web.Request, error: Exception) -> web.Response:
             frame = traceback.extract_tb(error.__traceback__)[-1]
             log.error("%s in %s %s:%s", cause, request.method, frame.filename, frame.lineno)
     code = HTTPStatus(status).name.lower().replace("_", "-")
-    response = _json({"error": cause.encode(errors="replace").decode(), "code": code}, status)
+    answer: dict[str, Any] = {"error": cause.encode(errors="replace").decode(), "code": code}
+    if isinstance(error, ConflictError):
+        answer["decisions"] = error.decisions
+    response = _json(answer, status)
+    if request.path == "/" and "text/html" in request.headers.get("Accept", ""):
+        response = _refusal_page(status, answer["error"], "WWW-Authenticate" in headers)
     response.headers.update(headers | ({"Retry-After": "1"} if status == 503 else {}))
     return response
+
+
+def _refusal_page(status: int, cause: str, wants_token: bool) -> web.Response:
+    """For a person who has opened the page in a browser, and would otherwise be shown JSON."""
+    if wants_token:
+        cause = "the token is missing or wrong. Give it as the password, with any user name"
+    page = _REFUSAL_PAGE.format(cause=html.escape(cause[:1].upper() + cause[1:]))
+    return web.Response(text=page, status=status, content_type="text/html")

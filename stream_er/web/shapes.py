@@ -8,6 +8,7 @@ from stream_er.records import Fields, Value
 class Error(TypedDict):
     error: str
     code: str
+    decisions: NotRequired[list[str]]
 
 
 class Record(TypedDict):
@@ -39,9 +40,20 @@ class Entity(TypedDict):
     sources: Fields
 
 
+class Member(ShownRecord):
+    """`place` is its number among all of its entity's records, oldest first."""
+
+    place: int
+
+
 class Members(TypedDict):
+    """`matching` counts the records that pass the filter. With a filter, `keys` names them."""
+
     size: int
-    records: list[ShownRecord]
+    matching: int
+    keys: list[str]
+    offset: int
+    records: list[Member]
 
 
 Span = TypedDict("Span", {"value": Value, "from": float | None, "to": float | None, "records": int})
@@ -67,6 +79,7 @@ class Neighbour(TypedDict):
     title: str
     size: int
     link: Link
+    record: ShownRecord
 
 
 class Formation(TypedDict):
@@ -74,7 +87,7 @@ class Formation(TypedDict):
 
     entity: str
     size: int
-    records: list[ShownRecord]
+    records: list[Member]
     steps: list[Link]
     links: list[Link]
     neighbours: list[Neighbour]
@@ -210,6 +223,38 @@ class Judged(TypedDict):
 
     applied: bool
     entities: list[str]
+
+
+class Side(TypedDict):
+    """So many records, with the first few of them, and the entity that the first is in now."""
+
+    size: int
+    records: list[str]
+    title: str
+    entity: str
+
+
+class Decision(TypedDict):
+    """`same` and `different` are judgements of pairs. A split's first side was taken out."""
+
+    id: str
+    action: Literal["join", "split", "apart", "same", "different"]
+    time: float | None
+    sides: list[Side]
+    overruled: bool
+
+
+class Decisions(TypedDict):
+    size: int
+    decisions: list[Decision]
+
+
+class Decided(TypedDict):
+    """`entities` are those that it has left, once it is applied."""
+
+    applied: bool
+    id: str
+    entities: list[Brief]
 
 
 class Health(TypedDict):

@@ -14,7 +14,8 @@ from confluent_kafka import KafkaError, KafkaException, Producer
 from stream_er.errors import InputError, StreamErError
 from stream_er.ingest.changes import Change
 from stream_er.ingest.ids import with_id
-from stream_er.records import Judgement
+from stream_er.ingest.judgements import as_json
+from stream_er.records import Feedback
 from stream_er.web.backend import BusyError
 from stream_er.web.reads import Read
 from stream_er.web.server import STATUSES
@@ -69,9 +70,10 @@ class WorkerBackend:
         await asyncio.to_thread(self._send, self._worker.topics.records, messages)
         return False
 
-    async def judge(self, judgement: Judgement) -> bool:
-        a, b, same = judgement
-        value = orjson.dumps({"a": str(a), "b": str(b), "same": same})
+    async def decide(self, feedback: Feedback) -> bool:
+        value = as_json(feedback)
+        if 3 * len(value) > MAX_MESSAGE_BYTES:  # the router sends it on with a copy
+            raise InputError("the decision names too many records for a Kafka message")
         await asyncio.to_thread(self._send, self._worker.topics.feedback, [(value, [])])
         return False
 

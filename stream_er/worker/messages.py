@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -13,11 +14,12 @@ from stream_er.config import Settings
 from stream_er.documents.watching import WATCH_SOURCE
 from stream_er.errors import InputError, StreamErError
 from stream_er.ingest.events import unwrap
+from stream_er.ingest.judgements import ACTIONS, read_decision
 from stream_er.ingest.names import check_source
 from stream_er.ingest.objects import parse_json
 from stream_er.ingest.row_keys import text_of_key
 from stream_er.ingest.unavailable import MARK, Stored, taken_from
-from stream_er.records import Judgement, Key
+from stream_er.records import Feedback, Judgement, Key
 from stream_er.state.store import Store
 from stream_er.worker.dead_letters import ADDRESS_HEADERS, MAX_ID_BYTES, DeadLetter, Origin
 from stream_er.worker.former_ids import FormerIds
@@ -36,7 +38,7 @@ _MAX_ID_CHARACTERS = MAX_ID_BYTES // 4
 Arrival = tuple[str, bytes | None, float, Any]
 
 
-class Feedback(msgspec.Struct):
+class PairMessage(msgspec.Struct):
     a: str
     b: str
     same: bool | None
@@ -45,7 +47,7 @@ class Feedback(msgspec.Struct):
 @dataclass
 class Batch:
     arrivals: dict[str, list[Arrival]] = field(default_factory=lambda: defaultdict(list))
-    judgements: list[tuple[Any, Origin]] = field(default_factory=list)
+    judgements: list[tuple[Feedback, Origin]] = field(default_factory=list)
     dead_letters: list[DeadLetter] = field(default_factory=list)
     unmatched_deletes: int = 0
     # By source, the records that are deleted because their key changed, until the new one comes.
@@ -91,7 +93,7 @@ class MessageReader:
             topic = message.topic()
             try:
                 if topic == self._topics.feedback:
-                    batch.judgements.append((read_judgement(message.value()), Origin.of(message)))
+                    batch.judgements.append((read_feedback(message), Origin.of(message)))
                 elif topic == self._topics.records:
                     self._add(batch, message, *address_of(message))
                 else:
@@ -188,9 +190,20 @@ def _is_change_event(value: bytes) -> bool:
         return False
 
 
+def read_feedback(message: Any) -> Feedback:
+    body = {}
+    with suppress(ValueError, RecursionError):  # which is reported as a wrong judgement
+        body = msgspec.json.decode(message.value() or b"", type=dict)
+    if "same" in body or body.keys().isdisjoint(ACTIONS):
+        return read_judgement(message.value())
+    return read_decision(
+        body, f"{message.timestamp()[1]}.{message.partition()}.{message.offset()}".lstrip("-")
+    )
+
+
 def read_judgement(value: bytes | None) -> Judgement:
     try:
-        feedback = msgspec.json.decode(value or b"", type=Feedback)
+        feedback = msgspec.json.decode(value or b"", type=PairMessage)
     except (ValueError, RecursionError) as error:
         raise InputError(
             f'feedback must be {{"a": "SOURCE/ID", "b": "SOURCE/ID", "same": true}}: {error}'

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from stream_er.records import Judgement, Rows
+from stream_er.records import Feedback, Rows
 from stream_er.worker.dead_letters import Origin
 from stream_er.worker.errors import RefusalError
 
@@ -33,7 +33,7 @@ class Departure(msgspec.Struct, tag="departure-1"):
 
 
 class Verdict(msgspec.Struct, tag="verdict-1"):
-    judgement: Judgement
+    judgement: Feedback
     origin: Origin
 
 

@@ -5,6 +5,7 @@ after the new shard's answer. So whatever follows a move or a delete waits here,
 table, until the old shard says that the record has left.
 """
 
+import re
 import zlib
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
@@ -14,7 +15,7 @@ import msgspec
 
 from stream_er.config import Settings
 from stream_er.ingest.names import fold_name
-from stream_er.records import CELL, ITEM
+from stream_er.records import CELL, ITEM, PAIR_ID, Decision, Judgement, Undo
 from stream_er.state.store import Store
 from stream_er.worker import routed
 from stream_er.worker.cluster import MAX_MESSAGE_BYTES
@@ -27,6 +28,7 @@ from stream_er.worker.transactions import Output
 
 HOMES_TABLE = b"router/homes/"  # SOURCE/ID -> its shard, or LEAVING
 WAITING_TABLE = b"router/waiting/"
+DECISIONS_TABLE = b"router/decisions/"  # ID -> its shard, for its undo
 LEAVING = b"leaving"
 SHARD_OF_NO_KEY = 0
 MAX_CELLS_BYTES = 750_000  # leaves a message room for the source's field names
@@ -128,24 +130,35 @@ class Router:
                 self._wait(name, Waiting(version, self._waiting(name).verdicts))
 
     def _route_verdict(self, verdict: Verdict) -> None:
-        names = [str(key).encode() for key in verdict.judgement[:2]]
+        if isinstance(feedback := verdict.judgement, Undo):
+            self._verdicts.append((self._shard_of(feedback.id), verdict))
+            return
+        names = [str(key).encode() for key in feedback.records]
         homes = self._store.get_many([HOMES_TABLE + name for name in names])
         if LEAVING in homes:
             name = names[homes.index(LEAVING)]
             waiting = self._waiting(name)
             self._wait(name, Waiting(waiting.version, [*waiting.verdicts, verdict]))
-        elif homes[0] is None or homes[1] is None:
+        elif None in homes:
             self._refuse(verdict.origin, f"there is no record {names[homes.index(None)].decode()}")
         elif len(routed.encode(verdict)) > MAX_MESSAGE_BYTES:
             self._refuse(verdict.origin, "the message is too large to route")
-        elif homes[0] == homes[1]:
-            self._verdicts.append((int(homes[0]), verdict))
-        elif verdict.judgement.same:  # records of two shards are apart already
+        elif len(shards := sorted({int(home or 0) for home in homes})) == 1:
+            self._verdicts.append((shards[0], verdict))
+            if isinstance(feedback, Decision):
+                self._store.put(DECISIONS_TABLE + feedback.id.encode(), b"%d" % shards[0])
+        elif not _only_separates(feedback):  # records of two shards are apart already
             self._refuse(
                 verdict.origin,
-                f"the records are in shards {int(homes[0])} and {int(homes[1])}, and no entity "
+                f"the records are in shards {shards[0]} and {shards[1]}, and no entity "
                 f"spans shards. Give them the same {self._shard_key!r} first",
             )
+
+    def _shard_of(self, decision_id: str) -> int:
+        """Any shard can say that there is no such decision."""
+        if of_pair := re.match(rf"{PAIR_ID}(\d+)-", decision_id):
+            return int(of_pair[1]) % self._shards
+        return int(self._store.get(DECISIONS_TABLE + decision_id.encode()) or 0)
 
     def _release(self, departure: routed.Routed) -> list[Verdict]:
         assert isinstance(departure, Departure)
@@ -195,6 +208,10 @@ class Router:
             return [block]
         half = len(versions) // 2
         return self._blocks(source, versions[:half]) + self._blocks(source, versions[half:])
+
+
+def _only_separates(feedback: Judgement | Decision) -> bool:
+    return feedback.action == "apart" if isinstance(feedback, Decision) else not feedback.same
 
 
 def block_rows(settings: Settings) -> int:
