@@ -22,9 +22,12 @@ class StateError(StreamErError):
 class ConflictError(InputError):
     """A change that the state refuses as it stands."""
 
-    def __init__(self, reason: str, decisions: Sequence[str] = ()) -> None:
+    def __init__(
+        self, reason: str, decisions: Sequence[str] = (), can_overrule: bool = False
+    ) -> None:
         super().__init__(reason)
         self.decisions = [*decisions]  # the ids of those that stand in its way
+        self.can_overrule = can_overrule
 
 
 class DamagedStateError(StateError):

@@ -113,6 +113,7 @@ def _check_decision(engine: Engine, decision: Decision, numbers: Array) -> None:
         raise ConflictError(
             "it goes against an earlier decision; undo that one, or send this with `overrule`",
             [ruling.id for ruling in against],
+            can_overrule=True,
         )
 
 

@@ -11,6 +11,7 @@ from stream_er.records import Value
 
 _NAME_PARTS = ("given", "middle", "family")
 _NAMING_KINDS = ("organisation", "text")  # of what is not a person
+_NAMING_HEADERS = ("name", "title")
 _LONGEST_TITLE = 120
 _ENTITIES_SAMPLED = 200
 _NEARLY_AS_VARIED = 0.75
@@ -31,6 +32,7 @@ class Titles:
         known = {name: self._fields[name] for name in firsts if name in self._fields}
         by_kind = {field.kind: firsts[name] for name, field in reversed(known.items())}
         naming = [name for kind in _NAMING_KINDS for name in known if known[name].kind == kind]
+        naming.sort(key=lambda name: name.casefold() not in _NAMING_HEADERS)
         best = (
             firsts.get("mention")
             or by_kind.get("person")

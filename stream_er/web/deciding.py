@@ -71,8 +71,8 @@ async def _see_through(backend: Backend, shard: int, feedback: Feedback, wait_s:
 async def _is_applied(backend: Backend, shard: int, feedback: Feedback) -> bool:
     """Raises if the shard would refuse it, as when another person has decided first."""
     standing = await backend.read(shard, reads.Standing(feedback))
-    if standing["objection"]:
-        raise ConflictError(standing["objection"], standing["decisions"])
+    if standing["conflict"]:
+        raise ConflictError(*standing["conflict"])
     return bool(standing["applied"])
 
 

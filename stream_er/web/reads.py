@@ -124,14 +124,13 @@ class Standing(Read, frozen=True):
     feedback: Feedback
 
     def answer(self, resolver: Resolver) -> Any:
-        standing: dict[str, Any] = {"applied": False, "objection": None, "decisions": []}
+        if is_in_effect(resolver.engine, self.feedback):
+            return {"applied": True, "conflict": None}
         try:
-            if is_in_effect(resolver.engine, self.feedback):
-                return standing | {"applied": True}
             check(resolver.engine, self.feedback)
         except ConflictError as error:
-            standing |= {"objection": str(error), "decisions": error.decisions}
-        return standing
+            return {"applied": False, "conflict": [str(error), error.decisions, error.can_overrule]}
+        return {"applied": False, "conflict": None}
 
 
 class Newest(Read, frozen=True):

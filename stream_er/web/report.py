@@ -14,8 +14,6 @@ from stream_er.web import routes
 from stream_er.web.assets import assets
 from stream_er.web.local import LocalBackend
 
-_PAIRS_FOR_EACH_ENTITY = 8
-
 
 def report_html(resolver: Resolver) -> str:
     files = assets()
@@ -63,16 +61,15 @@ async def _answers(resolver: Resolver) -> dict[str, Any]:
                 f"entities/{entity}/timeline": await routes.get_timeline(backend, entity),
                 f"entities/{entity}/explain": formation,
             }
-            for a, b in _telling_pairs(formation):
+            for a, b in _listed_pairs(formation):
                 saved[f"explain {a} {b}"] = await routes.explain_pair(backend, a, b)
         return saved
     finally:
         await backend.close()
 
 
-def _telling_pairs(formation: dict[str, Any]) -> Iterable[tuple[str, str]]:
-    weakest = sorted(formation["steps"], key=lambda link: link["score"])[:_PAIRS_FOR_EACH_ENTITY]
-    links = weakest + [neighbour["link"] for neighbour in formation["neighbours"]]
+def _listed_pairs(formation: dict[str, Any]) -> Iterable[tuple[str, str]]:
+    links = formation["steps"] + [neighbour["link"] for neighbour in formation["neighbours"]]
     return ((link["a"], link["b"]) for link in links)
 
 

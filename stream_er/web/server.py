@@ -153,7 +153,7 @@ def _failure(request: web.Request, error: Exception) -> web.Response:
     code = HTTPStatus(status).name.lower().replace("_", "-")
     answer: dict[str, Any] = {"error": cause.encode(errors="replace").decode(), "code": code}
     if isinstance(error, ConflictError):
-        answer["decisions"] = error.decisions
+        answer |= {"decisions": error.decisions, "can_overrule": error.can_overrule}
     response = _json(answer, status)
     if request.path == "/" and "text/html" in request.headers.get("Accept", ""):
         response = _refusal_page(status, answer["error"], "WWW-Authenticate" in headers)

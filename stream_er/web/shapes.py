@@ -9,6 +9,7 @@ class Error(TypedDict):
     error: str
     code: str
     decisions: NotRequired[list[str]]
+    can_overrule: NotRequired[bool]
 
 
 class Record(TypedDict):

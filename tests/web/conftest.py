@@ -1,14 +1,13 @@
 """Real servers on loopback, and a real browser."""
 
 import asyncio
-import shutil
 import threading
 from contextlib import ExitStack, contextmanager
 
 import pytest
 import requests
 from aiohttp import web
-from playwright.sync_api import expect, sync_playwright
+from browsing import browser, page  # noqa: F401
 from review_cases import PEOPLE
 
 from stream_er import Resolver
@@ -16,8 +15,6 @@ from stream_er.web.access import Access
 from stream_er.web.listening import listen
 from stream_er.web.local import LocalBackend
 from stream_er.web.server import application
-
-PATIENCE_MS = 30_000
 
 
 class Client(requests.Session):
@@ -79,25 +76,3 @@ def serve(resolver, host):
 @pytest.fixture
 def api(serve):
     return serve()
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (program := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("the page's tests need Chromium on PATH")
-    expect.set_options(timeout=PATIENCE_MS)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
-
-
-@pytest.fixture
-def page(browser):
-    """Fails its test if a script fails, or if anything is asked of another machine."""
-    page, faults = browser.new_page(), []
-    page.set_default_timeout(PATIENCE_MS)
-    page.on("pageerror", lambda error: faults.append(error))
-    near = ("http://127.0.0.1:", "file:", "data:")
-    page.on("request", lambda request: request.url.startswith(near) or faults.append(request.url))
-    yield page
-    page.close()
-    assert faults == []

@@ -1,5 +1,6 @@
 """The page, in Chromium."""
 
+import random
 import re
 import subprocess
 import sys
@@ -7,6 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import orjson
+from browsing import button, notice, region
+from file_helpers import made_up_word
 from playwright.sync_api import expect
 from review_cases import MARKUP, PEOPLE
 
@@ -14,6 +17,7 @@ from stream_er import Resolver, Settings
 from stream_er.web.report import report_html
 
 PROGRAM = (sys.executable, "-m", "stream_er")
+AS_OF = ("2002", "12 Heron Wk"), ("soon", "not a year"), ("3/4/2005", "as year-month-day")
 
 
 @contextmanager
@@ -24,10 +28,6 @@ def serving(state):
             yield next(line for line in server.stderr if "http://" in line).split()[-1]
         finally:
             server.kill()  # with no chance to tidy up: what was answered must be stored
-
-
-def region(page, name):
-    return page.get_by_role("region", name=name, exact=True)
 
 
 def open_by_search(page, url, name):
@@ -63,53 +63,16 @@ def test_a_wrong_merge_is_found_explained_and_split_for_good(page, tmp_path):
         assert_markup_is_text(page)
 
         page.go_back()
+        entity = page.url.partition("id=")[2]
         page.get_by_label("Select crm/q2").check()
-        page.get_by_role("button", name="Split off").click()
-        expect(page.get_by_role("status")).to_contain_text("Split")
+        button(page, "Split off").click()
+        expect(notice(page)).to_contain_text("Split")
     with serving(state) as url:
-        open_by_search(page, url, "Olivia Quil")
+        page.goto(f"{url}/#/entity?id={entity}")
         expect(rows).to_contain_text(["crm/q1", "crm/q3"])
         expect(rows).to_have_count(2)
         page.goto(f"{url}/#/pair?a=crm/q1&b=crm/q2")
         expect(page.get_by_role("heading", level=1)).to_have_text("Two entities")
-
-
-def test_a_split_can_be_undone(page, api):
-    page.goto(f"{api.url}/#/entity?id={api.entity_of('crm/q1')}")
-    for key in ("crm/q2", "crm/q3"):
-        page.get_by_label(f"Select {key}").check()
-    page.get_by_role("button", name="Split off").click()
-    undo = page.get_by_role("button", name="Undo")
-    undo.wait_for()
-    assert api.entity_of("crm/q1") != api.entity_of("crm/q2") == api.entity_of("crm/q3")
-    undo.click()
-    expect(page.get_by_role("status")).to_contain_text("undone")
-    assert len({api.entity_of(f"crm/q{k}") for k in (1, 2, 3)}) == 1
-
-
-def test_the_review_queue_is_worked_from_the_keyboard(page, api):
-    page.goto(f"{api.url}/#/review")
-    keys = region(page, "The records").locator("thead th")
-
-    def press(key):
-        """The pair that was shown, once the next one is."""
-        expect(keys).to_have_count(2)
-        shown = keys.all_inner_texts()
-        page.keyboard.press(key)
-        expect(keys).not_to_have_text(shown)
-        return dict(zip("ab", shown, strict=True))
-
-    def standing(pair):
-        explanation = api.get("/v1/explain", params=pair).json()
-        return explanation["judgement"], explanation["same"]
-
-    first = press("s")
-    assert standing(first) == (True, True)
-    press("u")
-    assert standing(first)[0] is None
-    assert press("d") == first and standing(first) == (False, False)
-    assert standing(press("k"))[0] is None
-    expect(page.get_by_role("heading", level=1)).to_contain_text("1 answer")
 
 
 def test_every_view_fits_a_phone_and_shows_times_passages_and_markup(page, serve):
@@ -125,6 +88,7 @@ def test_every_view_fits_a_phone_and_shows_times_passages_and_markup(page, serve
             ("", "Largest entities"),
             ("search?name=Marsh", "Matches"),
             ("review", "The records"),
+            ("decisions", "Newest first"),
             ("model", "Field weights"),
             ("pair?a=crm/q1&b=news/1%230-13", "The evidence"),
             (entity, "Timeline"),
@@ -136,7 +100,8 @@ def test_every_view_fits_a_phone_and_shows_times_passages_and_markup(page, serve
         expect(page.locator(".passage")).to_have_text(f"{MARKUP} Olivia Quill spoke first.")
         assert_markup_is_text(page)
         golden = region(page, "Golden record")
-        for year, shown in (("2002", "12 Heron Wk"), ("soon", "not a year")):
+        expect(golden).to_contain_text("1 January")
+        for year, shown in AS_OF:
             page.get_by_label("As of").fill(year)
             page.keyboard.press("Enter")
             expect(golden).to_contain_text(shown)
@@ -144,14 +109,98 @@ def test_every_view_fits_a_phone_and_shows_times_passages_and_markup(page, serve
         expect(page.get_by_role("alert")).to_have_text("There is no entity 404")
 
 
-def test_the_report_is_one_file_that_needs_no_server(page, resolver, tmp_path):
+def test_the_report_is_one_file_in_which_every_score_opens(page, resolver, tmp_path):
+    resolver.add([PEOPLE[0] | {"id": f"c{k}"} for k in range(27)], "crm")
     report = tmp_path / "report.html"
     with ThreadPoolExecutor(1) as pool:  # this thread's event loop is the browser's
         report.write_text(pool.submit(report_html, resolver).result(), encoding="utf-8")
     page.goto(report.as_uri())
-    expect(page.locator(".tile").first).to_have_text(f"{len(PEOPLE)}records")
+    expect(page.locator(".tile").first).to_have_text(f"{len(resolver)}records")
     region(page, "Largest entities").get_by_role("link", name="Olivia Quill").click()
     assert_markup_is_text(page)
-    region(page, "How it came together").get_by_role("link").first.click()
+    expect(region(page, "Members")).to_contain_text("1 to 20 of 30. The report holds no more")
+    expect(region(page, "How it came together").locator("a.pill[href]")).to_have_count(29)
+    region(page, "How it came together").get_by_role("link").last.click()
     expect(region(page, "The evidence")).to_contain_text("Score")
     assert page.locator("main button").count() == 0
+
+
+def test_a_record_opened_by_its_key_is_pointed_out_on_its_own_page(page, resolver, api):
+    resolver.add([PEOPLE[0] | {"id": one} for one in [*range(55), ".", ".."]], "crm")
+    page.set_viewport_size({"width": 375, "height": 700})
+    for key in ("crm/.", "crm/..", "crm/30"):
+        page.goto(f"{api.url}/#/search")
+        page.get_by_label("SOURCE/ID or entity").fill(key)
+        page.keyboard.press("Enter")
+        row = page.locator("tr[aria-current]")
+        expect(row.get_by_label(f"Select {key}", exact=True)).to_be_in_viewport()
+
+
+def test_a_search_shows_its_matches_on_a_phone_under_their_entities_titles(page, resolver, api):
+    resolver.add({"id": "wide", **{f"field {k}": "x" for k in range(30)}}, "wide")
+    page.set_viewport_size({"width": 375, "height": 600})
+    page.goto(f"{api.url}/#/search")
+    page.get_by_label("name", exact=True).fill("Olivia Quil")
+    page.keyboard.press("Enter")
+    best = region(page, "Matches").get_by_role("link").first
+    expect(best).to_be_in_viewport()
+    expect(best).to_have_text("Olivia Quill")
+
+
+def test_a_blank_search_says_what_is_missing(page, api):
+    page.goto(f"{api.url}/#/search")
+    for label, text, complaint in [
+        ("name", "", "at least one field"),
+        ("SOURCE/ID or entity", "  ", "A blank names no record"),
+        ("name", "  ", "at least one field"),
+        ("SOURCE/ID or entity", ".", "as SOURCE/ID"),
+    ]:
+        page.get_by_label(label, exact=True).fill(text)
+        page.keyboard.press("Enter")
+        expect(notice(page)).to_contain_text(complaint)
+
+
+def test_products_are_titled_by_their_names_and_not_by_their_maker(page, serve):
+    chance = random.Random(0)
+    products = [
+        {"manufacturer": f"{'Norvik' if k % 2 else 'Altessa'} Inc", "item": name}
+        for k, name in enumerate(
+            f"{made_up_word(chance)} {made_up_word(chance)} kettle" for _ in range(40)
+        )
+    ]
+    with Resolver() as resolver:
+        resolver.add([one | {"id": k} for k, one in enumerate(products + products[:5])], "shop")
+        page.goto(serve(resolver).url)
+        titles = region(page, "Largest entities").get_by_role("link")
+        expect(titles.first).to_be_visible()
+        assert {*titles.all_inner_texts()} <= {one["item"] for one in products}
+        page.close()
+
+
+def test_the_overview_follows_the_state_and_says_when_the_server_has_gone(page, api):
+    page.goto(api.url)
+    largest = region(page, "Largest entities").locator("tbody tr").first
+    expect(largest).to_contain_text("Olivia Quill")
+    api.post("/v1/records/crm", json=[PEOPLE[3] | {"id": k} for k in range(5)])
+    expect(largest).to_contain_text("Bernard Marsh")
+    page.context.set_offline(True)
+    expect(page.get_by_role("alert")).to_have_text("The server does not answer.")
+    page.context.set_offline(False)
+    expect(page.get_by_role("alert")).to_have_count(0)
+
+
+def test_a_wrong_token_ends_on_a_page_that_says_what_to_do(page, serve):
+    url = serve(token="a-token-for-the-tests").url
+    context = page.context.browser.new_context(http_credentials={"username": "", "password": "no"})
+    with context.new_page() as refused:
+        refused.goto(url)
+        expect(refused.locator("p").first).to_contain_text("Give it as the password")
+        expect(refused.get_by_role("link", name="Try again")).to_be_visible()
+
+
+def test_a_near_mention_is_shown_in_its_passage(page, resolver, api):
+    mention = {"mention": "John Smith", "before": "The harbour pilot", "after": "was not there."}
+    resolver.add([mention | {"id": "1#0-10"}, mention | {"id": "2#0-10", "after": "was."}], "news")
+    resolver.keep_apart("news/1#0-10", "news/2#0-10")
+    page.goto(f"{api.url}/#/entity?id={resolver.entity_of('news/2#0-10')}")
+    expect(region(page, "Close, but apart")).to_contain_text("pilot John Smith was not there.")

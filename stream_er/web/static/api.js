@@ -20,12 +20,6 @@ export function post(path, body, query = {}) {
   return request(path, query, { method: "POST", headers, body: JSON.stringify(body) });
 }
 
-export async function judge(a, b, same) {
-  const answer = await post("feedback", { a, b, same });
-  if (!answer.applied) throw new Error("The judgement is safe in Kafka, but the worker has not reached it yet.");
-  return answer;
-}
-
 async function request(path, query, options) {
   // Not relative to the document, whose address may hold the password that fetch refuses.
   const url = new URL(`v1/${path}?${new URLSearchParams(query)}`, location.origin + location.pathname);
@@ -33,6 +27,6 @@ async function request(path, query, options) {
     throw new Error("The server does not answer.");
   });
   const answer = await reply.json().catch(() => ({ error: `The server answered ${reply.status}.` }));
-  if (!reply.ok) throw Object.assign(new Error(answer.error), { status: reply.status });
+  if (!reply.ok) throw Object.assign(new Error(answer.error), answer, { status: reply.status });
   return answer;
 }

@@ -1,24 +1,27 @@
 // One entity: its golden record, its members, its history and its links.
 
 import { get, isLive } from "./api.js";
-import { withoutContext } from "./compare.js";
+import { isMention, passage, withoutContext } from "./compare.js";
+import { decisionList } from "./decisions.js";
 import { fill, html } from "./dom.js";
 import { count, counted, keyOf, text } from "./format.js";
 import { graph } from "./graph.js";
 import { members } from "./members.js";
-import { breakable, card, entityLink, entityPath, linkList, note, problem, reasons, strength } from "./parts.js";
+import { address, breakable, card, entityLink, entityPath, linkList, note, problem, reasons, strength } from "./parts.js";
 import { timeline } from "./timeline.js";
 
+const DECISIONS_SHOWN = 5;
+
 export async function entity(query) {
+  const asked = Object.fromEntries([...query].filter(([name]) => ["offset", "filter", "record"].includes(name)));
   const found = await get(entityPath(query.get("id")));
   const path = entityPath(found.id);
-  const offset = Number(query.get("offset") ?? 0);
-  const [page, history, formation] = await Promise.all([
-    get(`${path}/members`, offset ? { offset } : {}), get(`${path}/timeline`), get(`${path}/explain`),
+  const [page, history, formation, decided] = await Promise.all([
+    get(`${path}/members`, asked), get(`${path}/timeline`), get(`${path}/explain`),
+    isLive && get("decisions", { entity: found.id, limit: DECISIONS_SHOWN }),
   ]);
   // One number stands for a record in the table, in the graph and in the steps.
-  const [listed, first] = formation.records.length === found.size ? [formation.records, 1] : [page.records, offset + 1];
-  const numbers = new Map(listed.map((record, k) => [keyOf(record), first + k]));
+  const numbers = new Map([...formation.records, ...page.records].map((record) => [keyOf(record), record.place]));
   const name = (key) => html("span.key", numbers.has(key) && html("span.badge", numbers.get(key)), key);
   const drawn = timeline(withoutContext(history.timeline));
   return [
@@ -28,7 +31,9 @@ export async function entity(query) {
     html(".columns",
       card("Golden record", drawn && isLive ? goldenInTime(found, name) : golden(found, name)),
       card("Links", graph(formation, numbers))),
-    card("Members", members(found, page.records, offset, formation.links)),
+    card("Members", members(found, page, asked)),
+    decided.size > 0 && card("Decisions", decisionList(decided.decisions), decided.size > DECISIONS_SHOWN &&
+      html("a", { href: address("decisions", { entity: found.id }) }, `All ${count(decided.size)} about it`)),
     drawn && card("Timeline", drawn),
     html(".columns",
       card("How it came together", steps(formation, name)),
@@ -51,7 +56,8 @@ function goldenInTime(found, name) {
     if (then instanceof Error) fill(shown, problem(then));
     else fill(shown, Object.keys(then.fields).length ? golden(then, name) : note("None of its records was seen by then."));
   }
-  return [shown, html("label.note.as-of", "As of", html("input", { placeholder: "a year or a date", size: 14, onchange }))];
+  return [shown, html(".note.as-of",
+    html("label", "As of ", html("input.box", { placeholder: "2019-06-30", size: 11, onchange })), "A year alone means its 1 January.")];
 }
 
 function steps({ size, records, steps }, name) {
@@ -67,8 +73,9 @@ function neighbours(others) {
   if (!others.length) return note("No other entity comes near.");
   return [
     note("The nearest other entities, each with its best link to this one."),
-    html("ul.links", others.map(({ entity, title, size, link }) => html("li",
+    html("ul.links", others.map(({ entity, title, size, link, record }) => html("li",
       strength(link),
-      html("div", entityLink(entity, title), html("span.note", ` · ${counted(size, "record")}`), html(".note", reasons(link)))))),
+      html("div", entityLink(entity, title), html("span.note", ` · ${counted(size, "record")}`),
+        isMention(record) && html(".note", passage(record, 9)), html(".note", reasons(link)))))),
   ];
 }

@@ -32,6 +32,9 @@ export function moment(seconds) {
   return iso.replace(/(-01-01)?T00:00:00.000Z$/, "").replace("T", " ").replace(/\.\d+Z$/, "");
 }
 
+/** A time on the reader's own clock. */
+export const clock = (seconds) => new Date(seconds * 1000).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "medium" });
+
 export function duration(seconds) {
   const [unit, length] = SPANS.find(([, length]) => seconds >= 0.95 * length) ?? SPANS.at(-1);
   return counted(Math.round(seconds / length), unit);

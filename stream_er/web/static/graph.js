@@ -24,9 +24,9 @@ export function graph({ size, records, links, neighbours }, numbers) {
         { href: entity && has(entityPath(entity)) && address("entity", { id: entity }) },
         svg("title", `${key}: ${title}`),
         svg("circle", { cx: x, cy: y, r: entity ? 6 : radius }),
-        svg("text", { x, y, "font-size": radius }, numbers.get(key))))),
+        svg("text", { x, y, "font-size": radius * (numbers.get(key) > 99 ? 0.75 : 1) }, numbers.get(key))))),
     note(html("i.swatch.for"), "strong link ", html("i.swatch.weak"), "weak ", html("i.swatch.apart"), "to another entity"),
-    records.length < size && note(`${records.length} of its ${count(size)} records are drawn. Those listed below have numbers.`),
+    records.length < size && note(`${records.length} of its ${count(size)} records are drawn.`),
   ];
 }
 

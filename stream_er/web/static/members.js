@@ -1,91 +1,85 @@
-// An entity's records in one table, and splitting off those that do not belong.
+// An entity's records, a page at a time, and splitting off those that do not belong.
 
-import { get, isLive, judge } from "./api.js";
-import { byLabel, isMention, labelsOf, marked, passage } from "./compare.js";
-import { html, notify } from "./dom.js";
-import { count, counted, keyOf, moment, text } from "./format.js";
-import { action, address, entityLink, entityPath, meter, note, recordPath, redraw } from "./parts.js";
+import { get, isLive } from "./api.js";
+import { decide } from "./decide.js";
+import { fill, html, notify } from "./dom.js";
+import { count, counted } from "./format.js";
+import { memberTable } from "./member_table.js";
+import { action, address, entityPath, note, problem, redraw } from "./parts.js";
 
 const PAGE = 20; // the API's own default
+const TYPING_MS = 250;
 
-export function members(entity, records, offset, links) {
-  const values = records.map(byLabel);
-  const labels = labelsOf(values);
-  const usual = (label) => repeats(text(entity.fields[label]), values.map((row) => row.get(label))) && text(entity.fields[label]);
-  const golden = new Map(labels.map((label) => [label, usual(label)]));
-  const [hasMentions, canSplit] = [records.some(isMention), isLive && entity.size > 1];
-  const isDated = records.some((record) => record.time !== null);
-  const chosen = new Set();
-  const splitter = action("", "Split off the selected", () => split(entity.id, chosen, links));
-  splitter.disabled = true;
-  const checkbox = (key) => html("input", { type: "checkbox", "aria-label": `Select ${key}`, onchange({ target }) {
-    chosen[target.checked ? "add" : "delete"](key);
-    splitter.disabled = chosen.size === 0 || chosen.size === entity.size;
-  } });
-  const rows = records.map((record, k) => html("tr",
-    html("th", { scope: "row" },
-      html("label.key", { title: keyOf(record) }, canSplit && checkbox(keyOf(record)), html("span.badge", offset + k + 1), html("span.wide", keyOf(record))),
-      record.possible_matches.length > 0 && html(".note", "could be ", record.possible_matches.map((id) => [entityLink(id), " "]))),
-    html("td", meter(record.confidence)),
-    isDated && html("td.unbroken", moment(record.time)),
-    hasMentions && html("td.longer", isMention(record) && passage(record, 9)),
-    labels.map((label) => cell(values[k].get(label), golden.get(label)))));
-  const headings = ["Record", "Confidence", isDated && "Seen", hasMentions && "Passage", ...labels];
+// By entity. They outlast a look at other pages and views, until they are split off.
+const selections = new Map();
+
+/** `asked` is what gave this page: an offset, a filter or a record. */
+export function members(entity, page, asked) {
+  if (!selections.has(entity.id)) selections.set(entity.id, new Set());
+  const chosen = isLive && entity.size > 1 ? selections.get(entity.id) : null;
+  const [shown, controls] = [html("div"), html(".buttons")];
+  let [filter, latest, typing] = [asked.filter ?? "", null, null];
+
+  async function turn(offset) {
+    const query = (latest = { ...(filter && { filter }), offset });
+    const answer = await get(`${entityPath(entity.id)}/members`, query).catch((error) => notify(problem(error)));
+    if (!answer || query !== latest || !shown.isConnected) return;
+    history.replaceState(null, "", address("entity", { id: entity.id, ...query }));
+    page = answer;
+    draw();
+  }
+
+  function draw() {
+    fill(shown,
+      page.records.length ? memberTable(entity, page.records, { chosen, onchange: drawControls, sought: asked.record }) : note("No record has those words."),
+      page.matching > page.records.length && pager(page, turn));
+    drawControls();
+  }
+
+  function drawControls() {
+    if (!chosen) return;
+    const select = (label, change) => action(".plain.link", label, async () => (change(), draw()));
+    const splitter = action("", "Split off the selected", split);
+    splitter.disabled = chosen.size === 0 || chosen.size >= entity.size;
+    fill(controls,
+      page.keys.some((key) => !chosen.has(key)) && select(`Select the ${count(page.keys.length)} found`, () => page.keys.forEach((key) => chosen.add(key))),
+      chosen.size > 0 && [html("span.note", `${counted(chosen.size, "record")} selected`), select("Clear", () => chosen.clear())],
+      splitter);
+  }
+
+  async function split() {
+    if (!(await decide("split", [...chosen]))) return;
+    chosen.clear();
+    history.replaceState(null, "", address("entity", { id: entity.id }));
+    redraw();
+  }
+
+  function oninput({ target }) {
+    filter = target.value.trim();
+    clearTimeout(typing);
+    typing = setTimeout(turn, TYPING_MS, 0);
+  }
+
+  draw();
   return [
-    html(".heading", note("Words that the golden record lacks are ", html("mark", "marked"), ", in the fields whose value repeats."), canSplit && splitter),
-    html(".scroll", html("table.members",
-      html("thead", html("tr", headings.filter(Boolean).map((heading) => html("th", heading)))),
-      html("tbody", rows))),
-    entity.size > records.length && pager(entity, offset, records.length),
+    note("Words that the golden record lacks are ", html("mark", "marked"), ", in the fields whose value repeats."),
+    chosen && html(".heading",
+      html("input.box", { type: "search", placeholder: "Filter by words or key", "aria-label": "Filter the members", value: filter, oninput }),
+      controls),
+    shown,
   ];
 }
 
-function cell(value, golden) {
-  if (value?.length > 32) return html("td.long", html(".clamped", { title: value }, marked(value, golden)));
-  return html("td.unbroken", marked(value, golden));
-}
-
-/** Where hardly a record has the golden value, as with titles, marks would cover the column. */
-function repeats(golden, column) {
-  const filled = column.filter(Boolean);
-  return filled.length < 6 || filled.filter((value) => value === golden).length >= 2;
-}
-
-function pager({ id, size }, offset, shown) {
-  const turn = (label, to) => isLive && html("a", { href: address("entity", { id, offset: to }) }, label);
-  return html("p.buttons.note",
-    `Records ${count(offset + 1)} to ${count(offset + shown)} of ${count(size)}`,
-    offset > 0 && turn("Earlier", Math.max(0, offset - PAGE)),
-    offset + shown < size && turn("Later", offset + shown));
-}
-
-/** Judge the strongest link across the cut to be wrong, and so on until the two sides are apart. */
-async function split(id, chosen, links) {
-  const rest = (await get(entityPath(id))).members.filter((key) => !chosen.has(key));
-  const judged = [];
-  const undo = action("", "Undo", async () => {
-    for (const { a, b } of judged) await judge(a, b, null);
-    notify("The split is undone.");
-    redraw();
-  });
-  try {
-    for (let pair; (pair = await stillTogether(chosen, rest, links)); judged.push(pair)) {
-      const { entities } = await judge(pair.a, pair.b, false);
-      if (entities[0] === entities[1]) throw new Error(`${pair.a} and ${pair.b} stay together, although judged different.`);
-    }
-  } finally {
-    redraw();
-  }
-  notify(`Split, by ${counted(judged.length, "judgement")}. `, undo);
-}
-
-async function stillTogether(chosen, rest, links) {
-  for (const a of chosen) {
-    const { entity } = await get(recordPath(a));
-    const fellows = new Set((await get(entityPath(entity))).members);
-    const others = rest.filter((key) => fellows.has(key));
-    const score = (b) => links.find((link) => [link.a, link.b].includes(a) && [link.a, link.b].includes(b))?.score ?? -1e9;
-    if (others.length) return { a, b: others.reduce((best, b) => (score(b) > score(best) ? b : best)) };
-  }
-  return null;
+function pager({ offset, matching, records }, turn) {
+  const range = records.length > 0 && `Records ${count(offset + 1)} to ${count(offset + records.length)} of ${count(matching)}`;
+  if (!isLive) return note(range, ". The report holds no more of them; `stream-er serve` shows them all.");
+  const pages = Math.ceil(matching / PAGE);
+  const go = (number) => turn((Math.min(Math.max(Math.round(number) || 1, 1), pages) - 1) * PAGE);
+  const here = Math.floor(offset / PAGE) + 1;
+  const step = (label, number) => html("button", { onclick: () => go(number), disabled: number < 1 || number > pages }, label);
+  return html("p.buttons.note.pager",
+    step("Earlier", here - 1),
+    html("label", "Page ", html("input.box", { type: "number", min: 1, max: pages, value: here, onchange: ({ target }) => go(target.value) }), ` of ${count(pages)}`),
+    step("Later", here + 1),
+    range);
 }

@@ -3,8 +3,8 @@
 import { get, isLive } from "./api.js";
 import { bars } from "./charts.js";
 import { fill, html } from "./dom.js";
-import { count, counted, percent } from "./format.js";
-import { card, entityLink, meter, note, table } from "./parts.js";
+import { clock, count, counted, percent } from "./format.js";
+import { card, entityLink, meter, note, problem, table } from "./parts.js";
 
 const REFRESH_MS = 2000;
 const PLANS = { plan_full: "Full scoring", plan_early_stop: "Early stopping", plan_compress: "Compression" };
@@ -12,28 +12,35 @@ const RATES = { "changes": ["added", "replaced", "removed"], merges: ["merged"],
 
 export async function overview(_query, signal) {
   const [first, notable] = await Promise.all([get("summary"), get("notable")]);
-  const figures = html(".stack", charts(first, null));
-  if (isLive) follow(first, (now, rates) => fill(figures, charts(now, rates)), signal);
-  return [
-    html("h1", isLive ? "Overview" : "Resolution report"),
-    figures,
-    html(".columns",
-      card("Largest entities", briefs(notable.largest, "No two records are one entity.")),
-      card("Least certain entities", briefs(notable.least_certain, "No record is in doubt."))),
-  ];
+  const parts = { warning: html(".warning"), figures: html(".stack", charts(first, null)), lists: html(".columns", lists(notable)) };
+  if (isLive) follow(first, parts, signal);
+  return [html("h1", isLive ? "Overview" : "Resolution report"), Object.values(parts)];
 }
 
-async function follow(before, show, signal) {
-  for (let then = performance.now(); ; ) {
+async function follow(before, parts, signal) {
+  for (let then = Date.now(); ; ) {
     await new Promise((resume) => setTimeout(resume, REFRESH_MS));
     if (signal.aborted) return;
     if (document.hidden) continue;
-    const now = await get("summary").catch(() => null);
-    const seconds = (performance.now() - then) / 1000;
-    const rate = (names) => Math.max(0, total(now, names) - total(before, names)) / seconds;
-    show(now ?? before, now && rate);
-    if (now) [before, then] = [now, performance.now()];
+    try {
+      const now = await get("summary");
+      const seconds = (Date.now() - then) / 1000;
+      if (JSON.stringify(now) !== JSON.stringify(before)) fill(parts.lists, lists(await get("notable")));
+      fill(parts.figures, charts(now, (names) => Math.max(0, total(now, names) - total(before, names)) / seconds));
+      fill(parts.warning);
+      [before, then] = [now, Date.now()];
+    } catch (error) {
+      fill(parts.figures, charts(before, null));
+      if (!parts.warning.firstChild) fill(parts.warning, problem(error), note(`These figures are from ${clock(then / 1000)}.`));
+    }
   }
+}
+
+function lists({ largest, least_certain }) {
+  return [
+    card("Largest entities", briefs(largest, "No two records are one entity.")),
+    card("Least certain entities", briefs(least_certain, "No record is in doubt.")),
+  ];
 }
 
 const total = (summary, names) => names.reduce((sum, name) => sum + (summary.work[name] ?? 0), 0);

@@ -1,22 +1,27 @@
 // Why two records are, or are not, one entity.
 
-import { get, isLive, judge } from "./api.js";
+import { get, isLive } from "./api.js";
 import { twoRecords } from "./compare.js";
+import { decide } from "./decide.js";
 import { html } from "./dom.js";
-import { action, card, linkList, redraw } from "./parts.js";
+import { action, address, card, linkList, redraw } from "./parts.js";
 import { waterfall } from "./waterfall.js";
 
 export async function pair(query) {
   const [a, b] = [query.get("a"), query.get("b")];
   const explanation = await get("explain", { a, b });
-  const answer = (label, same) =>
-    explanation.judgement !== same && action("", label, () => judge(a, b, same).then(redraw));
+  // Both buttons always keep their places, so that a redraw moves neither under the pointer.
+  const answer = (label, kind) => {
+    const button = action("", label, () => decide(kind, [a, b]).then(redraw));
+    button.disabled = explanation.judgement === (kind === "join");
+    return button;
+  };
   return [
     html(".heading",
       html("h1", explanation.same ? "One entity" : "Two entities"),
-      isLive && a !== b && html(".buttons",
-        answer("They are the same", true), answer("They are different", false), answer("Withdraw the judgement", null))),
-    html("p.summary", explanation.summary),
+      isLive && a !== b && html(".buttons", answer("They are the same", "join"), answer("They are different", "apart"))),
+    html("p.summary", explanation.summary, isLive && explanation.judgement !== null &&
+      [" ", html("a", { href: address("decisions", { entity: explanation.a.entity }) }, "See the decisions.")]),
     evidence(explanation),
   ];
 }

@@ -6,7 +6,6 @@ import { nats, percent, sentence } from "./format.js";
 
 export const address = (view, query = {}) => `#/${view}?${new URLSearchParams(query)}`.replace(/\?$/, "");
 export const entityPath = (id) => `entities/${encodeURIComponent(id)}`;
-export const recordPath = (key) => `records/${encodeURIComponent(key).replace("%2F", "/")}`;
 export const note = (...words) => html("p.note", words);
 export const problem = (error) => html("p.problem", { role: "alert" }, sentence(error.message));
 
@@ -28,7 +27,7 @@ export function pairAddress({ a, b }) {
 
 /** A link's score, which leads to its explanation. */
 export function strength(link) {
-  const judged = link.judgement === null ? null : link.judgement ? "judged same" : "judged different";
+  const judged = link.judgement === null ? null : link.judgement ? "held together" : "kept apart";
   const href = pairAddress(link);
   return html(`${href ? "a" : "span"}.pill.${link.score > 0 ? "for" : "against"}`, { href, title: href && "Why?" }, judged ?? nats(link.score));
 }
@@ -59,10 +58,11 @@ export function table(headings, rows) {
     html("tbody", rows.map((row) => html("tr", row.map((cell, k) => html(`td${kind(k)}`, cell)))))));
 }
 
-/** A button that rests while its work runs, and reports a failure. */
+/** A button that rests while its work runs, and reports a failure. A double-click counts once. */
 export function action(selector, label, work) {
   const button = html(`button${selector}`, { type: "button" }, label);
-  button.addEventListener("click", async () => {
+  button.addEventListener("click", async (event) => {
+    if (event.detail > 1) return;
     button.disabled = true;
     await work().catch((error) => notify(problem(error)));
     button.disabled = false;

@@ -1,20 +1,22 @@
-// The queue of pairs whose judgements help most, worked from the keyboard.
+// The queue of pairs whose answers help most, worked from the keyboard.
 
-import { get, judge } from "./api.js";
+import { get } from "./api.js";
+import { decide, undo } from "./decide.js";
 import { fill, html, notify } from "./dom.js";
 import { counted, percent } from "./format.js";
 import { evidence } from "./pair.js";
-import { card, note, problem } from "./parts.js";
+import { action, card, note, problem, redraw } from "./parts.js";
 
 const AT_A_TIME = 20;
 const MOST_LISTED = 200;
 
 // Kept while other views are open, so that a look at an entity loses no undo.
-const done = []; // {a, b, same}, where `same` is undefined for a skipped pair
+let done = []; // {a, b, id}, where `id` is the decision's, and undefined for a skipped pair
 let waiting = [];
+const skipped = () => done.filter(({ id }) => !id);
 
 export async function review(_query, signal) {
-  const view = html(".stack");
+  const [view, tally] = [html(".stack"), html("span.note")];
   let [current, busy] = [null, false];
 
   async function advance() {
@@ -27,26 +29,16 @@ export async function review(_query, signal) {
       if (explanation?.judgement === null) current = { a, b, explanation };
       else waiting.shift();
     }
-    fill(view, current ? question(current.explanation) : card("Nothing to review", note("No other pair is in doubt.")));
-    tally.textContent = counted(done.filter(({ same }) => same !== undefined).length, "answer");
+    fill(view, current ? question(current.explanation) : end(() => run(askAgain)));
+    tally.textContent = counted(done.length - skipped().length, "answer");
   }
 
-  async function answer(same) {
+  async function answer(kind) {
     if (!current) return;
     const { a, b } = current;
-    if (same !== undefined) {
-      const { entities } = await judge(a, b, same);
-      notify(entities[0] === entities[1] ? `${a} and ${b} are one entity.` : `${a} and ${b} are apart.`);
-    }
-    done.push({ a, b, same });
+    const id = kind && (await decide(kind, [a, b], () => (view.isConnected ? run(takeBack) : takeBack().then(redraw))));
+    if (id !== null) done.push({ a, b, id });
     waiting.shift();
-  }
-
-  async function undo() {
-    const last = done.at(-1);
-    if (!last) return;
-    if (last.same !== undefined) await judge(last.a, last.b, null);
-    waiting.unshift(done.pop());
   }
 
   // A key that comes before the next pair is shown would answer a pair that nobody has seen.
@@ -59,36 +51,56 @@ export async function review(_query, signal) {
   }
 
   const keys = new Map([
-    ["s", ["Same", ".for", () => answer(true)]],
-    ["d", ["Different", ".against", () => answer(false)]],
+    ["s", ["Same", ".for", () => answer("join")]],
+    ["d", ["Different", ".against", () => answer("apart")]],
     ["k", ["Skip", "", () => answer(undefined)]],
-    ["u", ["Undo", "", undo]],
+    ["u", ["Undo", "", takeBack]],
   ]);
   addEventListener("keydown", (event) => {
     const meant = !(event.repeat || event.ctrlKey || event.metaKey || event.altKey) && view.isConnected;
     if (meant && keys.has(event.key.toLowerCase())) run(keys.get(event.key.toLowerCase())[2]);
   }, { signal });
-  const tally = html("span.note");
   await advance();
   return [
     html(".heading.pinned",
       html("h1", "Review ", tally),
       html(".buttons", [...keys].map(([key, [label, kind, work]]) =>
-        html(`button${kind}`, { onclick: () => run(work), "aria-keyshortcuts": key }, label, html("kbd", key.toUpperCase()))))),
+        action(kind, [{ "aria-keyshortcuts": key }, label, html("kbd", key.toUpperCase())], () => run(work))))),
     view,
   ];
 }
 
+async function takeBack() {
+  const last = done.at(-1);
+  if (!last) return;
+  if (last.id) {
+    await undo(last.id).catch((error) => {
+      if (error.status !== 404) throw error; // it was undone from the list of decisions
+    });
+  }
+  waiting.unshift(done.pop());
+}
+
+async function askAgain() {
+  waiting = skipped();
+  done = done.filter(({ id }) => id);
+}
+
 async function fresh() {
-  const skipped = done.filter(({ same }) => same === undefined);
-  const { pairs } = await get("review", { limit: Math.min(MOST_LISTED, AT_A_TIME + skipped.length) });
-  return pairs.filter((pair) => !skipped.some(({ a, b }) => a === pair.a && b === pair.b));
+  const { pairs } = await get("review", { limit: Math.min(MOST_LISTED, AT_A_TIME + skipped().length) });
+  return pairs.filter((pair) => !skipped().some(({ a, b }) => a === pair.a && b === pair.b));
+}
+
+function end(askAgain) {
+  if (!skipped().length) return card("Nothing to review", note("No other pair is in doubt."));
+  return card("Only skipped questions are left",
+    note(`You have skipped ${counted(skipped().length, "question")}.`), action("", "See them again", askAgain));
 }
 
 function question(explanation) {
-  const standing = explanation.same ? "They are one entity now" : "They are apart now";
+  const standing = explanation.same ? "They are one entity now" : "They are in two entities now, and the answer is for the whole of both";
   return [
-    html("p.summary", `Are these the same? ${standing}; on their own evidence the probability is ${percent(explanation.probability)}.`),
+    html("p.summary", `Are these the same? ${standing}. On their own evidence the probability is ${percent(explanation.probability)}.`),
     evidence(explanation),
   ];
 }

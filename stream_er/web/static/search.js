@@ -4,7 +4,7 @@ import { get, post } from "./api.js";
 import { isMention, passage } from "./compare.js";
 import { html, notify } from "./dom.js";
 import { counted, text } from "./format.js";
-import { address, card, entityLink, meter, note, problem, recordPath, redraw } from "./parts.js";
+import { address, card, entityLink, meter, note, problem, redraw } from "./parts.js";
 
 export async function search(query) {
   const { fields } = await get("summary");
@@ -16,7 +16,7 @@ export async function search(query) {
     card("By any of the fields", labels.length
       ? form(inputs, "Search", (values) => go(address("search", values)))
       : note("There are no records yet.")),
-    found && card("Matches", found),
+    found && html("div", { "data-sought": true }, card("Matches", found)),
     html(".columns",
       card("Open one", form([input("key", "SOURCE/ID or entity", { required: true })], "Open", open)),
       card("Explain any pair", form(
@@ -31,7 +31,8 @@ function go(hash) {
 }
 
 async function open({ key }) {
-  go(address("entity", { id: key.includes("/") ? (await get(recordPath(key))).entity : key }));
+  if (!/^\d+$|.\/./.test(key)) throw new Error("Give a record as SOURCE/ID, or an entity's number.");
+  go(address("entity", key.includes("/") ? { id: (await get("records", { key })).entity, record: key } : { id: key }));
 }
 
 function input(name, label, options) {
@@ -43,8 +44,12 @@ function form(inputs, verb, submit) {
   async function onsubmit(event) {
     event.preventDefault();
     const entries = inputs.map(({ control }) => [control.dataset.name, control.value.trim()]);
+    const filled = entries.filter(([, value]) => value);
+    notify();
     try {
-      await submit(Object.fromEntries(entries.filter(([, value]) => value)));
+      if (inputs.some(({ control }) => control.required && !control.value.trim())) throw new Error("A blank names no record.");
+      if (!filled.length) throw new Error("Fill in at least one field.");
+      await submit(Object.fromEntries(filled));
     } catch (error) {
       notify(problem(error));
     }
