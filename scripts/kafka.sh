@@ -3,6 +3,7 @@
 #
 #   start   start the broker, wait until it answers and print HOST:PORT as the last line
 #   stop    stop it; the next start has the same data and address
+#   kill    the same, as a crash would
 #   wipe    stop it and delete its data
 #
 #   KAFKA_DIR       the broker's folder (default: .kafka in the checkout); one folder, one broker
@@ -117,7 +118,7 @@ start() {
 
 stop() {
   running || return 0
-  kill "$(cat "$DIR/pid")"
+  kill "-${1:-TERM}" "$(cat "$DIR/pid")"
   for _ in $(seq 150); do
     running || return 0
     sleep 0.2
@@ -128,12 +129,13 @@ stop() {
 case ${1:-} in
 start) start ;;
 stop) stop ;;
+kill) stop KILL ;;
 wipe)
   stop
   rm -rf "$DIR/data" "$CONFIG" "$DIR/address" "$DIR/pid" "$DIR/broker.log"
   ;;
 *)
-  echo "usage: $0 start|stop|wipe" >&2
+  echo "usage: $0 start|stop|kill|wipe" >&2
   exit 2
   ;;
 esac

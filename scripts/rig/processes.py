@@ -62,6 +62,9 @@ class Broker:
     def stop(self) -> None:
         self._run("stop")
 
+    def kill(self) -> None:
+        self._run("kill")
+
     def _run(self, verb: str) -> str:
         return subprocess.check_output([KAFKA_SCRIPT, verb], env=self._environment, text=True)
 

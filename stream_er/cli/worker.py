@@ -70,9 +70,7 @@ if TYPE_CHECKING:
 @click.option(
     "--kafka-time", is_flag=True, help="Date a record by its Kafka timestamp if --time does not."
 )
-@click.option(
-    "--skip-expired", is_flag=True, help="Go on although input expired before it was resolved."
-)
+@click.option("--skip-expired", is_flag=True, help="Go on although input has expired or been lost.")
 @click.option(
     "--min-free-disk",
     "min_free_disk_mib",

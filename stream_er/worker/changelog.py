@@ -12,6 +12,7 @@ import msgspec
 from confluent_kafka import OFFSET_BEGINNING, KafkaError, KafkaException, TopicPartition
 
 from stream_er.state.store import Store
+from stream_er.worker import reading
 from stream_er.worker.checkpoint import CHECKPOINT_KEY, PARTS_KEY
 from stream_er.worker.cluster import MAX_MESSAGE_BYTES, Cluster, Partition
 from stream_er.worker.errors import RefusalError
@@ -19,6 +20,7 @@ from stream_er.worker.errors import RefusalError
 WHOLE, PART = b"1:", b"1+"
 PART_BYTES = MAX_MESSAGE_BYTES - 50_000  # leaves room for the key
 _PART_NUMBERS = struct.Struct(">II")
+_WAIT_S = 0.1
 
 Pair = tuple[bytes, bytes | None]
 
@@ -65,6 +67,7 @@ class ChangelogReader:
         self._consumer = cluster.consumer(partition[0], {"max.partition.fetch.bytes": 8 << 20})
         self._consumer.assign([TopicPartition(*partition, position or OFFSET_BEGINNING)])
         self._events: Iterator[Any] = iter(())
+        self._quiet_s = 0.0
 
     def read(self, end: int) -> Stretch:
         """Some more entries. It stops between two transactions once `end` is reached."""
@@ -89,7 +92,10 @@ class ChangelogReader:
             self._position = event.offset() + 1
             if key == CHECKPOINT_KEY and self._position >= end:
                 return Stretch(entries, size, self._position, True)
-        waited = self._consumer.consume(1, 0.1)
+        waited = self._consumer.consume(1, _WAIT_S)
+        self._quiet_s = 0.0 if waited else self._quiet_s + _WAIT_S
+        if self._quiet_s > reading.LONGEST_SILENCE_S:
+            raise reading.silence(self._partition)
         self._events = iter(waited + self._consumer.consume(20_000, 0))
         return Stretch(entries, size, self._position, False)
 

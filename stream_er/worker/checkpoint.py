@@ -11,9 +11,19 @@ PARTS_KEY = b"worker/parts"
 NOT_IN_A_SEED = (CHECKPOINT_KEY, BINDING_KEY, PARTS_KEY)
 
 
-class Progress(msgspec.Struct):
+class LastRead(msgspec.Struct, array_like=True):
+    offset: int
+    timestamp_ms: int
+    leader_epoch: int
+
+
+class Progress(msgspec.Struct, omit_defaults=True):
+    """Of one input topic, by partition."""
+
     topic_id: str
-    offsets: dict[int, int]  # the next to read, by partition
+    offsets: dict[int, int]  # the next to read
+    last_read: dict[int, LastRead] = {}
+    read_at: dict[int, float] = {}  # if it is compacted: the time up to which all has been read
 
 
 class Seed(msgspec.Struct):

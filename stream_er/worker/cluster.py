@@ -7,6 +7,8 @@ import re
 import threading
 import time
 from collections.abc import Iterable, Mapping
+from concurrent import futures
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from confluent_kafka import (
@@ -75,6 +77,20 @@ class TopicFacts(NamedTuple):
     partitions: int
 
 
+class _Consumer(Consumer):
+    def close(self) -> None:
+        """Closing can wait for a broker that is gone. It then goes on in the background."""
+        close = super().close
+
+        def close_quietly() -> None:
+            with suppress(KafkaException):  # a fenced client refuses
+                close()
+
+        closing = threading.Thread(target=close_quietly, daemon=True)
+        closing.start()
+        closing.join(REQUEST_TIMEOUT_S)
+
+
 class Cluster:
     def __init__(self, brokers: str, settings: ClientSettings | None = None) -> None:
         self.brokers = brokers
@@ -95,7 +111,7 @@ class Cluster:
         self, group: str, defaults: ClientSettings | None = None, **fixed: Any
     ) -> Consumer:
         fixed = {**_CONSUMER_GUARANTEES, "group.id": group, **fixed}
-        return self._client(Consumer, {**_CONSUMER_DEFAULTS, **(defaults or {})}, fixed)
+        return self._client(_Consumer, {**_CONSUMER_DEFAULTS, **(defaults or {})}, fixed)
 
     def producer(self, **fixed: Any) -> Producer:
         return self._client(Producer, _PRODUCER_DEFAULTS, {**_PRODUCER_GUARANTEES, **fixed})
@@ -140,6 +156,8 @@ class Cluster:
         """The result of one admin request."""
         admin = self.admin
         try:
+            if not futures.wait([answer], 3 * REQUEST_TIMEOUT_S).done:  # the client lost it
+                raise KafkaException(KafkaError(KafkaError._TIMED_OUT))
             return answer.result()
         except KafkaException as error:
             if error.args[0].code() == KafkaError._TIMED_OUT:

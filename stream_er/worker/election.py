@@ -69,8 +69,7 @@ class Election:
             # Closing alone would keep the shards for this instance until its session timed out.
             self._consumer.unsubscribe()
             self._consumer.poll(0.2)
-        with suppress(KafkaException):
-            self._consumer.close()
+        self._consumer.close()
         self._consumer = None
 
     def _give_up(self, seats: set[int]) -> None:

@@ -19,7 +19,7 @@ NEXT_OFFSETS_KEY = b"worker/documents"  # by partition of a documents topic
 
 class Extracted(msgspec.Struct, tag="document-1"):
     partition: str  # the topic's id and the partition's number
-    offset: int
+    offset: int  # with the leader epoch in its high bits
     timestamp_ms: int
     source: str
     key: bytes | None

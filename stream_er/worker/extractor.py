@@ -10,7 +10,7 @@ from contextlib import closing, suppress
 from queue import SimpleQueue
 from typing import Any, NamedTuple
 
-from confluent_kafka import OFFSET_BEGINNING, KafkaError, KafkaException, TopicPartition
+from confluent_kafka import KafkaError, KafkaException, TopicPartition
 
 from stream_er.config import Settings
 from stream_er.documents.document import parse_document, read_document
@@ -22,14 +22,15 @@ from stream_er.worker.cluster import GROUP_DEFAULTS, MAX_MESSAGE_BYTES, REQUEST_
 from stream_er.worker.dead_letters import DeadLetter, Origin
 from stream_er.worker.errors import RefusalError, producing
 from stream_er.worker.extracted import Extracted
+from stream_er.worker.group_positions import GroupPositions
 from stream_er.worker.messages import address_of, check_key, id_of_place, kafka_time
 from stream_er.worker.payloads import Payloads, is_framed
-from stream_er.worker.reading import next_offsets
 from stream_er.worker.replica import Surroundings
 
 LABEL = "documents"  # in place of a shard, in the metrics
 _BATCH_DOCUMENTS = 500
 _RETRY_AFTER_S = 2.0
+_OFFSET_BITS = 40
 # The owner drops an offset below the highest that it has seen, so none may be skipped.
 _NO_GAPS = {"enable.gapless.guarantee": True, "message.timeout.ms": 0}
 
@@ -114,7 +115,11 @@ class Extractor:
         defaults = {**GROUP_DEFAULTS, "topic.metadata.refresh.interval.ms": 2000}  # new topics
         reset = {"auto.offset.reset": "earliest"} if options.skip_expired else {}
         consumer = self._with.cluster.consumer(topics.documents, defaults, **reset)
-        consumer.subscribe([*options.documents_topics, topics.documents], self._on_assign)
+        self._positions = positions = GroupPositions(
+            self._with.cluster, topics.documents, accept_loss=options.skip_expired
+        )
+        inputs = [*options.documents_topics, topics.documents]
+        consumer.subscribe(inputs, self._on_assign, lambda _, gone: positions.give_up(gone))
         return consumer
 
     def _on_assign(self, consumer: Any, partitions: list[TopicPartition]) -> None:
@@ -124,10 +129,8 @@ class Extractor:
         for name, facts in cluster.describe({p.topic for p in partitions}).items():
             self._topics[name] = _Topic(facts.id, cluster.is_compacted(name))
         known = [p for p in partitions if p.topic in self._topics]
-        starts = consumer.committed(known, REQUEST_TIMEOUT_S)
-        for start in starts:
-            start.offset = start.offset if start.offset >= 0 else OFFSET_BEGINNING
-        consumer.incremental_assign(starts)
+        committed = consumer.committed(known, REQUEST_TIMEOUT_S)
+        consumer.incremental_assign(self._positions.resume(committed))
 
     def _acknowledge(self) -> None:
         while not self._delivered.empty():
@@ -143,17 +146,17 @@ class Extractor:
             self._with.metrics.lag.labels(LABEL, topic).set(messages)
 
     def _batch(self, events: list[Any]) -> Batch | None:
-        ends = next_offsets(events)
+        offsets = self._positions.advance(events)
         documents = [(e, self._topics[e.topic()]) for e in events if not e.error()]
-        return Batch(documents, [TopicPartition(*p, ends[p]) for p in ends]) if ends else None
+        return Batch(documents, offsets) if offsets else None
 
     def _is_progress(self, event: Any) -> bool:
         if (error := event.error()) is None or error.code() == KafkaError._PARTITION_EOF:
             return True
         if error.code() == KafkaError._AUTO_OFFSET_RESET:
             raise RefusalError(
-                f"documents of {event.topic()} partition {event.partition()} expired unread. Send "
-                "them again if you can, then start with --skip-expired."
+                f"documents of {event.topic()} partition {event.partition()} expired unread, or "
+                "were lost. Send them again if you can, then start with --skip-expired."
             )
         if error.code() != KafkaError.UNKNOWN_TOPIC_OR_PART:
             raise KafkaException(error)
@@ -168,7 +171,9 @@ class Extractor:
         """The number of mentions, and the message for the owner."""
 
         def encode(source: str, key: bytes | None, content: Any) -> bytes:
-            place = f"{topic.id}/{message.partition()}", message.offset(), message.timestamp()[1]
+            # A partition that loses writes uses their offsets again, in a later epoch.
+            order = ((message.leader_epoch() or 0) << _OFFSET_BITS) + message.offset()
+            place = f"{topic.id}/{message.partition()}", order, message.timestamp()[1]
             return routed.encode(Extracted(*place, source, key, content))
 
         try:

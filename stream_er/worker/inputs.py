@@ -10,10 +10,12 @@ from typing import Any
 
 from confluent_kafka import KafkaError, KafkaException, TopicPartition
 
+from stream_er.worker import lost_writes, reading
 from stream_er.worker.checkpoint import Progress
 from stream_er.worker.cluster import Cluster, Partition
 from stream_er.worker.errors import RefusalError
 from stream_er.worker.extracted import size_of
+from stream_er.worker.missed_deletes import DeleteWatch
 from stream_er.worker.reading import next_offsets
 from stream_er.worker.topics import Topics
 
@@ -38,7 +40,10 @@ class Inputs:
         """`topics` names one partition of a topic, or with None all. `progress` is updated."""
         self.compacted: set[str] = set()
         self.moved = False  # whether `progress` has changed since the last commit
-        self._cluster = cluster
+        self._cluster, self._group = cluster, group
+        self._deletes = DeleteWatch(cluster, accept_loss=skip_expired)
+        self._silent: dict[tuple[Partition, int], int] = {}
+        self._had_room = False  # whether a fetch since the last refresh could have brought more
         self._topics = topics
         self._progress = progress
         self._feedback_topic, self._mentions_topic = own.feedback, own.mentions
@@ -92,11 +97,16 @@ class Inputs:
             self._check_identity(topic, topic_id)
             only = self._topics[topic]
             partitions += [(topic, n) for n in (range(count) if only is None else [only])]
-        ends = self._cluster.end_offsets(partitions)
+        asked_at, ends = time.time(), self._cluster.end_offsets(partitions)
         if new := [partition for partition in partitions if partition not in self._ends]:
             self._assign(new)
             self.moved = True  # so that what expires from here on is noticed, and is reported
         self._ends |= ends
+        offsets = self._offsets()
+        self._note_silence(offsets)
+        self.moved |= bool(self._deletes.note_ends(ends, asked_at, offsets))
+        for (topic, number), read_at in self._deletes.read_at.items():
+            self._progress[topic].read_at[number] = read_at
         self._refreshed_at = time.monotonic()
         self._report()  # again, in case the last report was lost
 
@@ -104,9 +114,13 @@ class Inputs:
         self._consumer.close()
 
     def _fetch(self, most: int, wait: bool) -> list[Any]:
+        for (partition, _), refreshes in self._silent.items():
+            if refreshes * _REFRESH_EVERY_S > reading.LONGEST_SILENCE_S:
+                raise reading.silence(partition)
         events = self._consumer.consume(min(most, 1), _IDLE_WAIT_S if wait else 0)
         if events and most > 1:
             events += self._consumer.consume(min(most - 1, _MOST_IN_ONE_CALL), 0)
+        self._had_room |= len(events) < most
         return events
 
     def _report(self) -> None:
@@ -127,17 +141,52 @@ class Inputs:
     def _assign(self, partitions: list[Partition]) -> None:
         starts = self._cluster.start_offsets(partitions)
         self.compacted |= set(filter(self._cluster.is_compacted, {t for t, _ in partitions}))
+        self._go_back_where_writes_were_lost(partitions)
         for partition, start in starts.items():
             stored = self._progress[partition[0]].offsets.get(partition[1])
-            if stored is not None and stored >= start:
-                continue
-            if stored is not None:
-                if not self._skip_expired:
-                    raise self._expired(partition)
-                skipped = {"topic": partition[0], "partition": partition[1], "from": stored}
-                log.warning("skipping expired messages", extra={**skipped, "to": start})
-            self._move({partition: start})
+            if stored is None:
+                self._move({partition: start})
+            elif stored < start:
+                self._skip_to(partition, start)
+        self._deletes.follow({p: self._read_at(p) for p in partitions if p[0] in self.compacted})
         self._consumer.incremental_assign([TopicPartition(*p, self._offset(p)) for p in starts])
+
+    def _go_back_where_writes_were_lost(self, partitions: list[Partition]) -> None:
+        stored = {
+            (topic, number): (progress.offsets[number], progress.last_read.get(number))
+            for topic, number in partitions
+            if number in (progress := self._progress[topic]).offsets
+        }
+        offsets = lost_writes.offsets_after_loss(
+            self._cluster, self._group, stored, accept_loss=self._skip_expired
+        )
+        for topic, number in offsets:
+            self._progress[topic].last_read.pop(number, None)
+        self._move(offsets)
+
+    def _skip_to(self, partition: Partition, start: int) -> None:
+        (topic, number), stored = partition, self._offset(partition)
+        if not self._skip_expired:
+            raise RefusalError(
+                f"{topic} partition {number} no longer holds offset {stored}, the next to resolve: "
+                "messages expired unread. Send them again if you can, then start with "
+                "--skip-expired to go on from the oldest one left."
+            )
+        place = {"topic": topic, "partition": number, "from": stored, "to": start}
+        log.warning("skipping expired messages", extra=place)
+        self._move({partition: start})
+
+    def _read_at(self, partition: Partition) -> float | None:
+        progress, number = self._progress[partition[0]], partition[1]
+        return progress.read_at.get(number) if number in progress.last_read else None
+
+    def _note_silence(self, offsets: dict[Partition, int]) -> None:
+        """Count the refreshes through which a partition had messages, and the client gave none."""
+        if self._had_room and not self._surplus:
+            waiting = self._feedback_topic if self._held else None
+            behind = [(p, offsets[p]) for p, end in self._ends.items() if offsets[p] < end]
+            self._silent = {at: self._silent.get(at, 0) + 1 for at in behind if at[0][0] != waiting}
+        self._had_room = False
 
     def _hold(self, feedback: list[Any]) -> None:
         """A judgement waits for the records sent before it, which it may name."""
@@ -147,14 +196,18 @@ class Inputs:
 
     def _advance(self, events: list[Any]) -> list[Any]:
         messages = [event for event in events if event.error() is None]
-        for event in events if len(messages) < len(events) else ():
-            if (error := event.error()) is None or error.code() == KafkaError._PARTITION_EOF:
-                continue
-            if error.code() == KafkaError._AUTO_OFFSET_RESET:
-                raise self._expired((event.topic(), event.partition()))
-            raise KafkaException(error)
-        offsets = next_offsets(events)
-        self._move({p: offset for p, offset in offsets.items() if offset > self._offset(p)})
+        ends = [event for event in events if event.error()] if len(messages) < len(events) else []
+        for event in ends:
+            # An offset out of range is raised too. `_assign` then finds out why.
+            if event.error().code() != KafkaError._PARTITION_EOF:
+                raise KafkaException(event.error())
+        if self.compacted and events:
+            self._deletes.check(events, self._offsets())
+        lasts = {(message.topic(), message.partition()): message for message in messages}
+        for (topic, number), message in lasts.items():
+            self._progress[topic].last_read[number] = lost_writes.last_read(message)
+        for offsets in next_offsets([*lasts.values()]), next_offsets(ends):
+            self._move({p: offset for p, offset in offsets.items() if offset > self._offset(p)})
         return messages
 
     def _move(self, offsets: dict[Partition, int]) -> None:
@@ -165,9 +218,5 @@ class Inputs:
     def _offset(self, partition: Partition) -> int:
         return self._progress[partition[0]].offsets[partition[1]]
 
-    def _expired(self, partition: Partition) -> RefusalError:
-        return RefusalError(
-            f"{partition[0]} partition {partition[1]} no longer holds offset "
-            f"{self._offset(partition)}, the next to resolve: messages expired unread. Send them "
-            "again if you can, then start with --skip-expired to go on from the oldest one left."
-        )
+    def _offsets(self) -> dict[Partition, int]:
+        return {partition: self._offset(partition) for partition in self._ends}

@@ -11,6 +11,13 @@ from stream_er.worker.cluster import Cluster, Partition
 from stream_er.worker.errors import UnavailableError
 
 _QUIET_S = 1.0
+# A client can go on waiting for a broker that is gone. A new one asks who leads now.
+LONGEST_SILENCE_S = 20.0
+
+
+def silence(partition: Partition) -> KafkaException:
+    said = f"{partition[0]} partition {partition[1]} has messages, and none came for"
+    return KafkaException(KafkaError(KafkaError._TIMED_OUT, f"{said} {LONGEST_SILENCE_S:g} s"))
 
 
 @contextmanager
@@ -44,10 +51,14 @@ def read(
         return
     with closing(cluster.consumer(group or next(iter(starts))[0])) as consumer:
         consumer.assign([TopicPartition(*p, starts[p]) for p in unfinished])
+        quiet_s = 0.0
         while unfinished:
             events: list[Any] = consumer.consume(1, _QUIET_S) + consumer.consume(10_000, 0)
+            quiet_s = 0.0 if events else quiet_s + _QUIET_S
             if not events and ends is not None:
                 cluster.end_offsets(unfinished)  # raises if the silence is an outage
+                if quiet_s > LONGEST_SILENCE_S:
+                    raise silence(min(unfinished))
             messages = []
             for event in events:
                 partition, error = (event.topic(), event.partition()), event.error()

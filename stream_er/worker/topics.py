@@ -107,7 +107,10 @@ def create(cluster: Cluster, wanted: Sequence[Wanted]) -> None:
                 raise
             if error.args[0].code() != KafkaError.TOPIC_ALREADY_EXISTS:
                 raise RefusalError(f"cannot create the topic {name}: {explain(error)}") from None
+    deadline = time.monotonic() + 4 * REQUEST_TIMEOUT_S
     while len(cluster.describe(answers)) < len(answers):
+        if time.monotonic() > deadline:
+            raise KafkaException(KafkaError(KafkaError._TIMED_OUT, "new topics did not appear"))
         time.sleep(0.05)  # brokers hear of a new topic a moment after the controller
 
 
