@@ -14,7 +14,7 @@ def spacy_finder(model: str) -> Finder:
     try:
         import spacy
     except ImportError:
-        raise InputError("--spacy-model needs spaCy: pip install 'stream-er[spacy]'") from None
+        raise InputError("--spacy-model needs spaCy: pip install 'spacy>=3.8,<4'") from None
     try:
         language = spacy.load(model, exclude=_UNUSED)
     except Exception as error:  # a package that is no model can raise anything

@@ -116,8 +116,8 @@ def test_a_useless_model_is_refused(tmp_path, name, message):
     assert message in run("resolve", "--documents", path, "--spacy-model", name, status=1).stderr
 
 
-def test_without_spacy_the_error_names_the_extra(tmp_path, monkeypatch):
+def test_without_spacy_the_error_says_how_to_install_it(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "spacy", None)
     path = save_documents(tmp_path / "news.jsonl", a="Ann Lee")
     result = run("resolve", "--documents", path, "--spacy-model", "any", status=1)
-    assert "stream-er[spacy]" in result.stderr
+    assert "pip install 'spacy" in result.stderr
