@@ -6,7 +6,14 @@ from typing import Any, NamedTuple
 from stream_er.config import IdFields
 from stream_er.errors import InputError
 from stream_er.ingest.events import unwrap
-from stream_er.ingest.ids import MONGODB_ID, find_id_fields, id_names, only_identifying, take_id
+from stream_er.ingest.ids import (
+    MONGODB_ID,
+    find_id_fields,
+    id_names,
+    only_identifying,
+    refuse_object_id,
+    take_id,
+)
 from stream_er.ingest.names import find_field, find_id_field
 from stream_er.ingest.objects import flatten
 from stream_er.ingest.row_keys import RowKey
@@ -50,6 +57,8 @@ def read_keyed(
                 del fields[name]
     else:
         record_id = take_id(fields, id_fields, of_event=deleted is not None)
+        if record_id is None:
+            refuse_object_id(id_fields, fields.keys() - row.keys())
     if deleted:
         return Change(record_id, None, math.nan), by_key
     if id_fields and record_id is None:

@@ -74,7 +74,7 @@ def gather(records: Iterable[Parsed], names: dict[str, None]) -> Chunk:
             problems.append(Problem(place, str(content)))
             continue
         if not content.keys() <= known:
-            if len(known | content.keys()) > limits.MAX_FIELDS:
+            if not limits.has_room_for_names(len(known), len(content.keys() - known)):
                 problems.append(Problem(place, limits.TOO_MANY_NAMES))
                 continue
             names.update(dict.fromkeys(content))

@@ -11,6 +11,7 @@ from stream_er.config import Settings
 from stream_er.errors import InputError
 from stream_er.ingest.batching import batches
 from stream_er.ingest.files import InputFile
+from stream_er.ingest.ids import refuse_object_id
 from stream_er.ingest.packing import Packed, Packer, no_such_field
 from stream_er.ingest.snapshots import Roll
 from stream_er.records import Rows
@@ -19,6 +20,7 @@ from stream_er.state.store import Store
 
 TABLES = ("csv", "tsv", "parquet", "excel")  # whose first rows show every field
 FINGERPRINTS = b"files/"
+_FLAT_FORMATS = ("csv", "tsv", "excel")  # where `id.x` is a name like any other
 OWN_IDS = "ids"  # stands for the fingerprint of a source whose records have ids of their own
 
 
@@ -87,6 +89,8 @@ class Feed:
         for chunk in file.chunks():
             try:
                 packed, problems = packer.pack(chunk, file.unit, file.id_field)
+                if len(chunk) and not packer.id_fields and file.format not in _FLAT_FORMATS:
+                    refuse_object_id(None, chunk.columns)
             except InputError as error:
                 raise InputError(f"{file}: {error}") from error
             for place, cause in problems:

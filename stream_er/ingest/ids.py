@@ -70,3 +70,13 @@ def with_id(fields: Fields, wanted: IdFields | None, record_id: str) -> Fields:
     named = zip(names, [*parts, record_id], strict=False)
     taken = only_identifying(names)
     return {name: part for name, part in named if name in taken} | fields
+
+
+def refuse_object_id(wanted: IdFields | None, names: Collection[str]) -> None:
+    """Call when a flattened object has no id. Another must not stand in for one that it holds."""
+    for name in id_names(wanted) or ("id",):
+        if parts := [one for one in names if fold_name(one).startswith(f"{fold_name(name)}.")]:
+            raise InputError(
+                f"the id field {name!r} holds an object. Name its part with --id, as in "
+                f"{min(parts)!r}, or several parts with sources.NAME.id"
+            )

@@ -23,6 +23,8 @@ from stream_er.ingest.times import parse_time
 from stream_er.records import CELL, ITEM, ROW, Fields, Rows
 
 MAX_NAMES_BYTES = 100_000
+# Further room for ordinary records. A routed message must hold all the names and one record.
+_RESERVED_NAMES_BYTES, _FEW_NAMES_BYTES = 40_000, 5000
 # Joining text and encoding it once is faster than encoding each cell. JSON cannot hold these.
 _ESCAPING = "surrogateescape"
 _CELL, _ITEM = CELL.decode(errors=_ESCAPING), ITEM.decode(errors=_ESCAPING)
@@ -95,12 +97,14 @@ class Layout:
 
     def _add_names(self, fields: Fields) -> None:
         # A row has a cell for every name, so endless new names would fill the memory.
+        new = fields.keys() - self.names.keys()
+        if not limits.has_room_for_names(len(self.names), len(new)):
+            raise InputError(limits.TOO_MANY_NAMES)
         names = self.names | dict.fromkeys(fields)
-        if len(names) > limits.MAX_FIELDS or len("".join(names).encode()) > MAX_NAMES_BYTES:
-            raise InputError(
-                f"its source would have more than {limits.MAX_FIELDS} field names, "
-                f"or more than {MAX_NAMES_BYTES:,} bytes of them"
-            )
+        are_few = len("".join(new).encode()) <= _FEW_NAMES_BYTES
+        most_bytes = MAX_NAMES_BYTES + are_few * _RESERVED_NAMES_BYTES
+        if len("".join(names).encode()) > most_bytes:
+            raise InputError(f"its source would have more than {most_bytes:,} bytes of field names")
         self.names = names
         self._save(list(names))
         self.__dict__.pop("_flat", None)

@@ -88,9 +88,9 @@ def test_bad_json_lines_are_rejected_alone(tmp_path):
 
 
 def test_keys_that_are_data_stop_at_the_field_limit(tmp_path):
-    found = read(save(tmp_path / "a.jsonl", [{"id": n, f"k{n}": 1} for n in range(1002)]))
-    assert len(found.records) == limits.MAX_FIELDS - 1
-    assert found.rejects[0] == f"line 1000: {limits.TOO_MANY_NAMES}"
+    found = read(save(tmp_path / "a.jsonl", [{"id": n, f"k{n}": 1} for n in range(2002)]))
+    assert len(found.records) == limits.MAX_NAMES - 1
+    assert found.rejects[0] == f"line 2000: {limits.TOO_MANY_NAMES}"
 
 
 def test_parquet_types_become_the_text_that_a_csv_would_hold(tmp_path):

@@ -51,8 +51,28 @@ def test_rows_hold_what_the_messages_held(objects, settings):
 
 def test_a_source_cannot_gain_names_without_end():
     saved = []
-    layout = Layout("s", [f"f{n}" for n in range(limits.MAX_FIELDS - 1)], Settings(), saved.append)
+    layout = Layout("s", [f"f{n}" for n in range(limits.MAX_NAMES - 1)], Settings(), saved.append)
     layout.read(b'{"last": "1"}')
     with pytest.raises(InputError, match="field names"):
         layout.read(b'{"one too many": "1"}')
     assert [names[-1] for names in saved] == ["last"]
+
+
+@pytest.mark.parametrize(
+    "wide", [{f"f{n}": 1 for n in range(980)}, {"x" * 99_990: 1}], ids=["many", "long"]
+)
+def test_one_wide_message_leaves_room_for_ordinary_ones(wide):
+    layout = Layout("s", [], Settings(), lambda names: None)
+    layout.read(json.dumps(wide).encode())
+    with pytest.raises(InputError, match="field names"):
+        layout.read(json.dumps({f"{name}-again": 1 for name in wide}).encode())
+    ordinary = {f"column {n}": "a" for n in range(50)}
+    rows = layout.rows("s", [layout.read(json.dumps({"id": "1"} | ordinary).encode())])
+    assert unpack(rows.data[:-1], rows.fields) == ("1", ordinary)
+
+
+def test_an_object_is_no_id():
+    layout = Layout("s", [], Settings(), lambda names: None)
+    with pytest.raises(InputError, match=r"holds an object.*'id\.value'"):
+        layout.read(b'{"id": {"value": "7"}, "name": "Ada"}')
+    assert layout.read(b'{"id.x": "7", "name": "Ada"}')[0] is None

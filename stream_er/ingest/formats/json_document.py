@@ -4,6 +4,7 @@ import io
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import groupby
 from typing import BinaryIO
 
 import msgspec
@@ -18,14 +19,30 @@ from stream_er.ingest.formats.text import Block, whole_text
 from stream_er.ingest.names import find_field
 
 WRAPPER_DEPTH = 4
+_QUOTE = re.compile(r'"(?<!\\")')  # that is not escaped
 
 # One level at a time, so that each record is parsed, limited and refused on its own.
 _one_level = msgspec.json.Decoder(list[Raw] | dict[str, Raw]).decode
 
 
+class _ValueLimit:
+    """Stops at an endless value before it fills the memory. A small gzip file can hold one."""
+
+    def __init__(self, file: InputFile) -> None:
+        self._file, self._length = file, 0
+
+    def __call__(self, piece: str) -> None:
+        self._length = 0 if _QUOTE.search(piece) else self._length + len(piece)
+        if self._length > limits.MAX_JSON_VALUE_BYTES:
+            raise InputError(
+                f"{self._file} has a value longer than the limit of "
+                f"{limits.MAX_JSON_VALUE_BYTES >> 20} MiB"
+            )
+
+
 def read(file: InputFile, stream: BinaryIO) -> Iterator[Chunk]:
-    data = whole_text(file, stream)
-    if not data.strip():
+    data = whole_text(file, stream, _ValueLimit(file))
+    if not data or data.isspace():
         return
     try:
         top = _one_level(data)
@@ -47,8 +64,15 @@ def _as_lines(records: list[Raw]) -> Iterator[Block]:
     """In valid JSON, a line end can only be white space."""
     for start in range(0, len(records), RECORDS_PER_CHUNK):
         run = records[start : start + RECORDS_PER_CHUNK]
-        lines = [bytes(raw).replace(b"\n", b" ") for raw in run]
-        yield Block(start + 1, b"\n".join([*lines, b""]).decode())
+        place = start + 1
+        for too_large, alike in groupby(run, lambda raw: len(raw) > limits.MAX_RECORD_BYTES):
+            some = [*alike]
+            if too_large:  # which are not worth copying
+                yield from (Block(place + k, None) for k in range(len(some)))
+            else:
+                lines = [bytes(raw).replace(b"\n", b" ") for raw in some]
+                yield Block(place, b"\n".join([*lines, b""]).decode())
+            place += len(some)
 
 
 def _where(data: bytes, message: str) -> str:

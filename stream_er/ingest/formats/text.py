@@ -1,13 +1,15 @@
 """Bytes to text, for the formats that are text."""
 
 import codecs
+import io
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain
 from typing import BinaryIO, NamedTuple
 
+from stream_er.errors import InputError
+from stream_er.ingest import limits
 from stream_er.ingest.files import InputFile
-from stream_er.ingest.limits import MAX_RECORD_BYTES
 
 BLOCK_BYTES = 1 << 20
 
@@ -30,7 +32,7 @@ def line_blocks(file: InputFile, stream: BinaryIO) -> Iterator[Block]:
         if text:
             yield Block(line, text.replace("\r\n", "\n") if "\r" in text else text)
             line += text.count("\n")
-        if len(rest) > MAX_RECORD_BYTES and not skipping:
+        if len(rest) > limits.MAX_RECORD_BYTES and not skipping:
             yield Block(line, None)
             line, skipping = line + 1, True
         if skipping:
@@ -48,6 +50,17 @@ def _pieces(file: InputFile, stream: BinaryIO) -> Iterator[str]:
         yield piece.replace("\r", "\n") if lines_end_in_cr else piece
 
 
-def whole_text(file: InputFile, stream: BinaryIO) -> bytes:
-    """All of the stream, in UTF-8."""
-    return stream.read().decode(file.encoding).removeprefix("\ufeff").encode()
+def whole_text(
+    file: InputFile, stream: BinaryIO, check: Callable[[str], None] = lambda _: None
+) -> bytes:
+    """All of the stream, in UTF-8. `check` sees each piece, and may raise."""
+    text = io.BytesIO()
+    for piece in codecs.iterdecode(iter(lambda: stream.read(BLOCK_BYTES), b""), file.encoding):
+        check(piece)
+        text.write((piece if text.tell() else piece.removeprefix("\ufeff")).encode())
+        if text.tell() > limits.MAX_DOCUMENT_BYTES:
+            raise InputError(
+                f"{file} is larger than the limit of {limits.MAX_DOCUMENT_BYTES >> 30} GiB for a "
+                "format that is read whole. Split it, or save it as JSON Lines"
+            )
+    return text.getvalue()
