@@ -35,6 +35,16 @@ def resolve(table: Any, settings: Settings | None = None, **options: Any) -> Any
     several = isinstance(table, Mapping)
     given = dict(table) if several else {"table": table}
     tables = {check_source(source): _to_arrow(one) for source, one in given.items()}
+    for source in tables:
+        own = settings.sources.get(source)
+        if (
+            own
+            and own.time
+            and not find_field(own.time.partition(".")[0], tables[source].column_names)
+        ):
+            raise InputError(
+                no_such_field(f"sources.{source}.time", own.time, tables[source].column_names)
+            )
     names = [name for one in tables.values() for name in one.column_names]
     if settings.time and not find_field(settings.time.partition(".")[0], names):
         raise InputError(no_such_field("time=", settings.time, names))

@@ -6,6 +6,7 @@ metadata:
   name: stream-er
 spec:
   clusterIP: None # gives each pod the name by which the other reaches it
+  publishNotReadyAddresses: true # an owner of one shard may still be restoring another
   selector: { app: stream-er }
   ports:
     - { name: http, port: 8080 }

@@ -41,6 +41,11 @@ FORMATS = {
     "rdfxml": Format("rdf", (".rdf", ".owl"), "subject"),
 }
 _BY_EXTENSION = {ext: name for name, known in FORMATS.items() for ext in known.extensions}
+# A web page, and the binary files that people most often take for a table.
+_NOT_READ = (
+    rb"(?i:<!doctype html|<html)|%PDF-|\{\\rtf|SQLite format 3|Obj\x01|ARROW1"
+    rb"|\x89PNG|\xff\xd8\xff"
+)
 _BY_START = (
     (rb"\[\s*[{\]]|\{\s*\n", "json"),
     (rb"\{", "jsonl"),
@@ -124,10 +129,22 @@ class InputFile:
             "Name its encoding with --encoding, as in cp1252 or utf-16"
         )
 
+    @property
+    def extension(self) -> str:
+        return _without_gz(self.path).suffix.lower()
+
+    def not_a_table(self) -> InputError:
+        return InputError(
+            f"{self} is not a table, or not in a format that is read: CSV, TSV, JSON, JSON Lines, "
+            "Parquet, Excel, XML or RDF. Convert it, or name its format with --format"
+        )
+
     def _format_of(self, stream: io.BufferedReader) -> str:
         start = stream.peek(64).lstrip(codecs.BOM_UTF8 + b" \t\r\n")
+        if re.match(_NOT_READ, start) and not _BY_EXTENSION.get(self.extension, "").endswith("xml"):
+            raise self.not_a_table()
         by_content = next((name for mark, name in _BY_START if re.match(mark, start)), "csv")
-        named = _BY_EXTENSION.get(_without_gz(self.path).suffix.lower(), by_content)
+        named = _BY_EXTENSION.get(self.extension, by_content)
         return "json" if (named, by_content) == ("jsonl", "json") else named
 
 

@@ -1,12 +1,13 @@
 """One Kafka cluster: makes its clients, and answers questions about its topics."""
 
 import gc
+import itertools
 import logging
-import os
+import math
 import re
 import threading
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from concurrent import futures
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -23,45 +24,29 @@ from confluent_kafka import (
 from confluent_kafka.admin import AdminClient, ConfigResource, OffsetSpec  # type: ignore[attr-defined]
 
 from stream_er.errors import SettingsError
+from stream_er.worker.client_settings import (
+    CONSUMER_DEFAULTS,
+    CONSUMER_GUARANTEES,
+    PRODUCER_DEFAULTS,
+    PRODUCER_GUARANTEES,
+    ClientSettings,
+    has_classic_groups,
+    over_defaults,
+    users_settings,
+)
 from stream_er.worker.errors import explain
 
-ENVIRONMENT_PREFIX = "STREAM_ER_KAFKA_"
 REQUEST_TIMEOUT_S = 5.0
 # Under the broker's default limit, so that no topic needs a larger one.
 MAX_MESSAGE_BYTES = 900_000
 
 Partition = tuple[str, int]
-ClientSettings = Mapping[str, Any]
 
-_CONSUMER_DEFAULTS = {
-    "fetch.wait.max.ms": 100,
-    "fetch.queue.backoff.ms": 10,  # the default idles for a second whenever the queue is full
-    "fetch.error.backoff.ms": 100,
-}
-GROUP_DEFAULTS = {
-    "session.timeout.ms": 6000,  # the least that a broker allows by default
-    "heartbeat.interval.ms": 500,
-    "partition.assignment.strategy": "cooperative-sticky",
-}
-_PRODUCER_DEFAULTS = {
-    "compression.type": "lz4",
-    "partitioner": "murmur2_random",  # as Java clients do, so that Kafka Streams can join
-    "linger.ms": 50,  # a commit or flush does not wait for this
-    "retry.backoff.ms": 10,
-}
-_CONSUMER_GUARANTEES = {
-    "isolation.level": "read_committed",
-    "enable.auto.commit": False,
-    "enable.partition.eof": True,
-    "auto.offset.reset": "error",  # any reset would skip or repeat messages in silence
-    "allow.auto.create.topics": False,
-}
-_PRODUCER_GUARANTEES = {"enable.idempotence": True, "delivery.report.only.error": False}
-_RESERVED = {
-    *_CONSUMER_GUARANTEES,
-    *_PRODUCER_GUARANTEES,
-    *("bootstrap.servers", "group.id", "group.instance.id", "transactional.id"),
-}
+# A process can hold some 1,000 clients, since each takes a key of thread-local storage. A shard
+# needs two, and the threads share those that ask about topics.
+MOST_SHARDS_IN_A_WORKER = 450
+_ADMIN_CLIENTS = 8
+_KAFKAS_TOMBSTONE_MS = 86_400_000
 # What a partition answers for a moment after it is made or moved.
 _NEW_LEADER = (KafkaError.NOT_LEADER_FOR_PARTITION, KafkaError.LEADER_NOT_AVAILABLE)
 
@@ -95,26 +80,33 @@ class Cluster:
     def __init__(self, brokers: str, settings: ClientSettings | None = None) -> None:
         self.brokers = brokers
         self.last_error = ""  # why a connection failed, which a timed-out request does not say
-        self._settings = {**(settings or {}), **settings_from_environment(ENVIRONMENT_PREFIX)}
-        if reserved := sorted(_RESERVED & self._settings.keys()):
-            raise SettingsError(f"kafka.{reserved[0]} is set by stream-er itself. Leave it out.")
+        self._settings = users_settings(settings or {})
+        self.has_classic_groups = has_classic_groups(self._settings)
         self._of_thread = threading.local()
+        self._turns = itertools.cycle(range(_ADMIN_CLIENTS))
+        self._admins: dict[int, AdminClient] = {}
+        self._making_admin = threading.Lock()
         self.admin.poll(0)  # a wrong setting shows here, before anything has started
 
     @property
     def admin(self) -> AdminClient:
-        if getattr(self._of_thread, "admin", None) is None:
-            self._of_thread.admin = self._client(AdminClient, {}, {})
+        with self._making_admin:
+            if not hasattr(self._of_thread, "turn"):
+                self._of_thread.turn = next(self._turns)
+            if self._of_thread.turn not in self._admins:
+                self._admins[self._of_thread.turn] = self._client(AdminClient, {}, {})
+            # The thread holds on to it, since another may drop it while a request is under way.
+            self._of_thread.admin = self._admins[self._of_thread.turn]
         return self._of_thread.admin
 
     def consumer(
         self, group: str, defaults: ClientSettings | None = None, **fixed: Any
     ) -> Consumer:
-        fixed = {**_CONSUMER_GUARANTEES, "group.id": group, **fixed}
-        return self._client(_Consumer, {**_CONSUMER_DEFAULTS, **(defaults or {})}, fixed)
+        fixed = {**CONSUMER_GUARANTEES, "group.id": group, **fixed}
+        return self._client(_Consumer, {**CONSUMER_DEFAULTS, **(defaults or {})}, fixed)
 
     def producer(self, **fixed: Any) -> Producer:
-        return self._client(Producer, _PRODUCER_DEFAULTS, {**_PRODUCER_GUARANTEES, **fixed})
+        return self._client(Producer, PRODUCER_DEFAULTS, {**PRODUCER_GUARANTEES, **fixed})
 
     def describe(self, topics: Iterable[str]) -> dict[str, TopicFacts]:
         """The facts of those topics that exist."""
@@ -136,12 +128,19 @@ class Cluster:
         return [(topic, n) for topic in facts for n in range(facts[topic].partitions)]
 
     def topic_settings(self, topic: str) -> dict[str, str]:
+        """Those that the broker shows. A managed service may leave any out."""
         resource = ConfigResource(ConfigResource.Type.TOPIC, topic)
         answers = self.admin.describe_configs([resource], request_timeout=REQUEST_TIMEOUT_S)
-        return {name: entry.value for name, entry in self.wait(answers[resource]).items()}
+        entries = self.wait(answers[resource]).items()
+        return {name: entry.value.lower() for name, entry in entries if entry.value}
 
     def is_compacted(self, topic: str) -> bool:
-        return "compact" in self.topic_settings(topic)["cleanup.policy"]
+        return "compact" in self.topic_settings(topic).get("cleanup.policy", "")
+
+    def tombstone_seconds(self, topic: str) -> float:
+        """For how long a compacted topic keeps its deletes."""
+        kept_ms = int(self.topic_settings(topic).get("delete.retention.ms", _KAFKAS_TOMBSTONE_MS))
+        return math.inf if kept_ms < 0 else kept_ms / 1000
 
     def start_offsets(self, partitions: Iterable[Partition]) -> dict[Partition, int]:
         return self._offsets(partitions, OffsetSpec.earliest(), IsolationLevel.READ_COMMITTED)
@@ -154,7 +153,7 @@ class Cluster:
 
     def wait(self, answer: Any) -> Any:
         """The result of one admin request."""
-        admin = self.admin
+        admin = self._of_thread.admin
         try:
             if not futures.wait([answer], 3 * REQUEST_TIMEOUT_S).done:  # the client lost it
                 raise KafkaException(KafkaError(KafkaError._TIMED_OUT))
@@ -162,7 +161,8 @@ class Cluster:
         except KafkaException as error:
             if error.args[0].code() == KafkaError._TIMED_OUT:
                 # After a broker's restart, a client can go on asking a broker that is gone.
-                self._of_thread.admin = None
+                if self._admins.get(self._of_thread.turn) is admin:
+                    self._admins.pop(self._of_thread.turn, None)
                 # Errors hold such clients in cycles, and a process can have only some 1,000.
                 gc.collect()
             raise
@@ -196,8 +196,7 @@ class Cluster:
             "client.id": "stream-er",
             "log_level": 4,
             "reconnect.backoff.max.ms": 1000,
-            **defaults,
-            **self._settings,
+            **over_defaults(self._settings, defaults),
             **fixed,
             "bootstrap.servers": self.brokers,
             "logger": _client_log,
@@ -211,12 +210,3 @@ class Cluster:
     def _remember(self, error: KafkaError) -> None:
         if error.code() != KafkaError._ALL_BROKERS_DOWN:
             self.last_error = error.str()
-
-
-def settings_from_environment(prefix: str) -> dict[str, str]:
-    """`STREAM_ER_KAFKA_SASL_PASSWORD` sets `sasl.password`."""
-    return {
-        name.removeprefix(prefix).lower().replace("_", "."): value
-        for name, value in os.environ.items()
-        if name.startswith(prefix)
-    }

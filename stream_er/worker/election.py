@@ -8,7 +8,8 @@ from uuid import uuid4
 
 from confluent_kafka import KafkaError, KafkaException, TopicPartition
 
-from stream_er.worker.cluster import GROUP_DEFAULTS, Cluster
+from stream_er.worker.client_settings import GROUP_DEFAULTS
+from stream_er.worker.cluster import Cluster
 from stream_er.worker.errors import RefusalError
 from stream_er.worker.reading import read_all
 
@@ -41,13 +42,18 @@ class Election:
         def on_revoke(_consumer: Any, partitions: list[TopicPartition]) -> None:
             self._give_up({p.partition for p in partitions})
 
-        fixed = {"group.instance.id": self._instance, "auto.offset.reset": "latest"}
+        fixed = {"auto.offset.reset": "latest"}
+        if self._cluster.has_classic_groups:  # in the others, such a member cannot leave at once
+            fixed["group.instance.id"] = self._instance
         self._consumer = self._cluster.consumer(self._topic, _DEFAULTS, **fixed)
         self._consumer.subscribe([self._topic], on_assign, on_revoke, on_revoke)
 
     def poll(self) -> None:
         """Calls `gain` and `lose`. The client sends heartbeats from a thread of its own."""
         event = self._consumer.poll(0.1)
+        if not (self.joined or self._cluster.has_classic_groups):
+            # The newer protocol does not call `on_assign` for a member that gets nothing.
+            self.joined = bool(self._consumer.memberid())
         error = event.error() if event is not None else None
         if error is None or error.code() == KafkaError._PARTITION_EOF:
             return

@@ -18,7 +18,8 @@ from stream_er.documents.extraction import Finder, extract
 from stream_er.documents.mentions import Mentions
 from stream_er.errors import InputError, StreamErError
 from stream_er.worker import routed
-from stream_er.worker.cluster import GROUP_DEFAULTS, MAX_MESSAGE_BYTES, REQUEST_TIMEOUT_S
+from stream_er.worker.client_settings import GROUP_DEFAULTS
+from stream_er.worker.cluster import MAX_MESSAGE_BYTES, REQUEST_TIMEOUT_S
 from stream_er.worker.dead_letters import DeadLetter, Origin
 from stream_er.worker.errors import RefusalError, producing
 from stream_er.worker.extracted import Extracted

@@ -43,7 +43,7 @@ class Mirror:
         facts = cluster.describe([topic]).get(topic)
         if facts is None:
             raise RefusalError(f"the topic {topic} was deleted while this worker ran.")
-        self._retention_s = int(cluster.topic_settings(topic)["delete.retention.ms"]) / 1000
+        self._retention_s = cluster.tombstone_seconds(topic)
         self._blank = (topic, facts.id, partition)
         self.store = Store(folder)
         try:

@@ -17,7 +17,7 @@ from stream_er.errors import SettingsError
 from stream_er.output.metrics import EngineMetrics
 from stream_er.resolver import Resolver, warm_up
 from stream_er.worker import resources
-from stream_er.worker.cluster import Cluster
+from stream_er.worker.cluster import MOST_SHARDS_IN_A_WORKER, Cluster
 from stream_er.worker.duties import ROUTER, duties
 from stream_er.worker.election import Election, owner_urls
 from stream_er.worker.errors import RefusalError, UnavailableError
@@ -29,6 +29,9 @@ from stream_er.worker.shard import Shard
 from stream_er.worker.topics import Topics, check_name, ensure, own_topics
 
 _HAND_OVER_S = 60.0  # after this the next owner fences the batch
+_TOO_MANY_SHARDS = resources.Stall(
+    "shards", f"one worker runs at most {MOST_SHARDS_IN_A_WORKER} shards. Start another worker."
+)
 
 log = logging.getLogger(__name__)
 
@@ -52,6 +55,7 @@ class Worker:
         self.topics_exist = threading.Event()
         self._waiting_for = "the worker is starting"
         self._failure: BaseException | None = None
+        self._seats: list[int] = []  # the shards that it is elected for, oldest first
         place = f"{socket.gethostname()} {options.state.resolve()} {url}"
         instance = hashlib.sha256(place.encode()).hexdigest()[:32]
         self._election = Election(
@@ -156,22 +160,35 @@ class Worker:
             self._election.poll()
 
     def _gain(self, shards: list[int]) -> None:
+        self._seats += [seat for seat in shards if seat not in self._seats]
         for replica in self._replicas:
-            if replica.duty.seat in shards:
+            if replica.duty.seat in self._seats[:MOST_SHARDS_IN_A_WORKER]:
                 replica.elected.set()
+            elif replica.duty.seat in self._seats:
+                replica.status.stall(_TOO_MANY_SHARDS)
 
     def _lose(self, shards: list[int]) -> None:
         losing = [replica for replica in self._replicas if replica.duty.seat in shards]
         for replica in losing:
             replica.elected.clear()
+            if replica.status.stalled == _TOO_MANY_SHARDS:
+                replica.status.stall(None)
         for replica in losing:
             if replica.tenure.acquire(timeout=_HAND_OVER_S):
                 replica.tenure.release()
+        self._seats = [seat for seat in self._seats if seat not in shards]
+        if not self.stopping.is_set():
+            self._gain([])  # those that were waiting for room
 
 
 def _check_options(options: WorkerOptions, topics: Topics) -> None:
     if options.shards > 1 and not options.shard_key:
         raise SettingsError("--shards needs --shard-key, the field that says where a record goes.")
+    if options.standby and options.shards > MOST_SHARDS_IN_A_WORKER:
+        raise SettingsError(
+            f"one worker can keep copies of at most {MOST_SHARDS_IN_A_WORKER} shards. "
+            "Give every worker --no-standby, and run enough of them."
+        )
     if (options.watch or options.spacy_model) and not options.documents_topics:
         raise SettingsError("--watch and --spacy-model need --documents-topic.")
     if options.shard_key and options.documents_topics:

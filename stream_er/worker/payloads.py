@@ -9,7 +9,7 @@ from stream_er.errors import InputError, SettingsError
 from stream_er.ingest import limits
 from stream_er.ingest.objects import parse_record
 from stream_er.ingest.row_keys import RowKey, key_of, parse_key
-from stream_er.worker.cluster import settings_from_environment
+from stream_er.worker.client_settings import settings_from_environment
 from stream_er.worker.errors import UnavailableError
 from stream_er.worker.resources import Stall
 

@@ -16,7 +16,7 @@ CONTAINER_LIMIT_FILES = (  # of cgroups v2 and v1
     Path("/sys/fs/cgroup/memory/memory.limit_in_bytes"),
 )
 
-StallReason = Literal["kafka", "registry", "disk", "memory"]
+StallReason = Literal["kafka", "registry", "disk", "memory", "shards"]
 
 
 class Stall(NamedTuple):

@@ -1,5 +1,6 @@
 """The worker's own topics: their names, and the settings that they must have."""
 
+import logging
 import re
 import time
 from collections.abc import Mapping, Sequence
@@ -17,12 +18,15 @@ OUTPUT_PARTITIONS = 3
 _DAY_MS = 86_400_000
 # The lag bounds how long a deleted record's values stay in a topic.
 _TABLE = {"cleanup.policy": "compact", "max.compaction.lag.ms": str(7 * _DAY_MS)}
-_CHANGELOG = {
-    **_TABLE,
-    "segment.bytes": str(128 << 20),  # the newest segment is never compacted
-    "delete.retention.ms": str(7 * _DAY_MS),
-}
+_CHANGELOG = {**_TABLE, "delete.retention.ms": str(7 * _DAY_MS)}
 _QUEUE = {"cleanup.policy": "delete"}
+_SETTING_REFUSED = (
+    KafkaError.POLICY_VIOLATION,
+    KafkaError.INVALID_CONFIG,
+    KafkaError.INVALID_REQUEST,
+)
+
+log = logging.getLogger(__name__)
 
 
 class Topics(NamedTuple):
@@ -94,24 +98,42 @@ def create(cluster: Cluster, wanted: Sequence[Wanted]) -> None:
     brokers = cluster.wait(cluster.admin.describe_cluster(request_timeout=REQUEST_TIMEOUT_S)).nodes
     copies = min(3, len(brokers))
     durable = {"min.insync.replicas": str(max(1, copies - 1))}
-    requests = [
-        NewTopic(topic.name, topic.partitions, copies, config={**topic.settings, **durable})
-        for topic in wanted
-    ]
-    answers = cluster.admin.create_topics(requests, request_timeout=REQUEST_TIMEOUT_S)
-    for name, answer in answers.items():
-        try:
-            cluster.wait(answer)
-        except KafkaException as error:
-            if error.args[0].code() == KafkaError._TIMED_OUT:
-                raise
-            if error.args[0].code() != KafkaError.TOPIC_ALREADY_EXISTS:
-                raise RefusalError(f"cannot create the topic {name}: {explain(error)}") from None
+    remaining = {
+        topic.name: topic._replace(settings={**topic.settings, **durable}) for topic in wanted
+    }
+    while remaining:
+        requests = [
+            NewTopic(t.name, t.partitions, copies, config={**t.settings})
+            for t in remaining.values()
+        ]
+        answers = cluster.admin.create_topics(requests, request_timeout=REQUEST_TIMEOUT_S)
+        for name, answer in answers.items():
+            topic = remaining.pop(name)
+            try:
+                cluster.wait(answer)
+            except KafkaException as error:
+                if error.args[0].code() == KafkaError._TIMED_OUT:
+                    raise
+                if error.args[0].code() != KafkaError.TOPIC_ALREADY_EXISTS:
+                    remaining[name] = _asking_less(topic, error)
     deadline = time.monotonic() + 4 * REQUEST_TIMEOUT_S
-    while len(cluster.describe(answers)) < len(answers):
+    while len(cluster.describe(topic.name for topic in wanted)) < len(wanted):
         if time.monotonic() > deadline:
             raise KafkaException(KafkaError(KafkaError._TIMED_OUT, "new topics did not appear"))
         time.sleep(0.05)  # brokers hear of a new topic a moment after the controller
+
+
+def _asking_less(topic: Wanted, error: KafkaException) -> Wanted:
+    """A managed service fixes some settings itself. All but the cleanup policy may be its own."""
+    optional = [name for name in topic.settings if name != "cleanup.policy"]
+    if error.args[0].code() not in _SETTING_REFUSED or not optional:
+        raise RefusalError(f"cannot create the topic {topic.name}: {explain(error)}") from None
+    # If the refusal names none, they go one by one, and that of the replicas last.
+    refused = [name for name in optional if name in explain(error)] or optional[:1]
+    log.warning(
+        "a topic setting is left to the broker", extra={"topic": topic.name, "settings": refused}
+    )
+    return topic._replace(settings={n: v for n, v in topic.settings.items() if n not in refused})
 
 
 def _check(cluster: Cluster, topic: Wanted, partitions: int) -> None:
@@ -122,12 +144,12 @@ def _check(cluster: Cluster, topic: Wanted, partitions: int) -> None:
         )
     found = cluster.topic_settings(topic.name)
     policy = topic.settings["cleanup.policy"]
-    if found["cleanup.policy"] != policy:
+    if found.get("cleanup.policy", policy) != policy:
         raise RefusalError(
             f"the topic {topic.name} has cleanup.policy={found['cleanup.policy']}, which would "
             f"lose messages. Set it to {policy}."
         )
-    if int(found["max.message.bytes"]) < MAX_MESSAGE_BYTES * 1.1:
+    if 0 < int(found.get("max.message.bytes", 0)) < MAX_MESSAGE_BYTES * 1.1:
         raise RefusalError(
             f"the topic {topic.name} has max.message.bytes={found['max.message.bytes']}. "
             "Set it to 1048588, Kafka's default, or more."

@@ -35,7 +35,13 @@ listener.security.protocol.map=PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SASL_SSL
 ssl.keystore.type=PKCS12
 ssl.keystore.location={folder / "keys.p12"}
 ssl.keystore.password=changeit
-sasl.enabled.mechanisms=PLAIN
+sasl.enabled.mechanisms=PLAIN,OAUTHBEARER
+listener.name.sasl_ssl.oauthbearer.sasl.jaas.config=\
+org.apache.kafka.common.security.oauthbearer.OAuthBearerLoginModule required \
+unsecuredLoginStringClaim_sub="broker";
+connections.max.reauth.ms=3600000
+authorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer
+super.users=User:ANONYMOUS;User:worker
 listener.name.sasl_ssl.plain.sasl.jaas.config=\
 org.apache.kafka.common.security.plain.PlainLoginModule required user_worker="open-sesame";
 log.cleaner.backoff.ms=200
@@ -48,6 +54,7 @@ log.cleaner.backoff.ms=200
             "--set=kafka.sasl.mechanism=PLAIN",
             "--set=kafka.sasl.username=worker",
         ]
+        broker.certificate, broker.secured_address = str(certificate), f"127.0.0.1:{secured}"
         yield broker
 
 

@@ -40,6 +40,11 @@ def test_the_containers_arguments_are_the_workers():
         assert worker_command.command.make_context(name, arguments).params["port"] == 8080
 
 
+def test_workers_reach_each_other_before_they_are_ready():
+    service = next(yaml.safe_load_all((TOP / "deploy/kubernetes/worker.yaml").read_text()))
+    assert service["spec"]["publishNotReadyAddresses"] is True
+
+
 @pytest.fixture
 def promtool():
     if not (shutil.which("promtool") and shutil.which("prometheus")):

@@ -26,6 +26,7 @@ from stream_er.ingest.formats.header import (
     used_width,
     usual_length,
 )
+from stream_er.ingest.formats.no_table import is_no_table
 from stream_er.ingest.formats.text import UNDECODED, Block, line_blocks
 
 if TYPE_CHECKING:
@@ -65,7 +66,10 @@ def _begin(file: InputFile, text: str) -> tuple["_Parser | None", Block]:
         choices = "\t"
     delimiter = max(choices, key=lambda choice: _fit(body, choice))
     sample = _sample(body, delimiter)
-    header = find_header(file, [row for row, _ in sample])
+    rows = [row for row, _ in sample]
+    if not file.options.format and is_no_table(body, rows, file.extension):
+        raise file.not_a_table()
+    header = find_header(file, rows)
     if header is None:
         return None, Block(1, "")
     if UNDECODED.search("".join(header.cells)):

@@ -14,9 +14,9 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 from stream_er.errors import InputError
 from stream_er.ingest.chunk import RECORDS_PER_CHUNK, Chunk, column_of
 from stream_er.ingest.files import InputFile
+from stream_er.ingest.formats.excel_formats import FormattedSheet
 from stream_er.ingest.formats.header import ROWS_EXAMINED, find_header, used_width
 from stream_er.ingest.names import find_field
-from stream_er.ingest.objects import as_text
 
 MAX_UNPACKED_BYTES = 2 << 30
 MAX_CELLS = 100_000_000  # a sheet is held as one rectangle, empty cells included
@@ -32,7 +32,7 @@ def read(file: InputFile, stream: BinaryIO) -> Iterator[Chunk]:
         raise InputError(f"{file} cannot be read as a workbook: {error}") from error
     if sheet is None:
         return
-    texts = ([as_text(cell) for cell in row] for row in sheet.iter_rows())
+    texts = FormattedSheet(data.getvalue(), sheet).rows()
     rows = ((number, row) for number, row in enumerate(texts, 1) if used_width(row))
     first = list(islice(rows, ROWS_EXAMINED))
     header = find_header(file, [row for _, row in first])

@@ -17,7 +17,10 @@ def read(file: InputFile, stream: BinaryIO) -> Iterator[Chunk]:
     # The index is at the end, so a pipe or gzip must be read whole.
     direct = isinstance(stream, io.BufferedReader) and stream.seekable()
     try:
-        table = pyarrow.parquet.ParquetFile(stream if direct else pa.BufferReader(stream.read()))
+        # In nanoseconds, the default, Spark's and Hive's dates wrap outside 1677 to 2262.
+        table = pyarrow.parquet.ParquetFile(
+            stream if direct else pa.BufferReader(stream.read()), coerce_int96_timestamp_unit="us"
+        )
         names = [name for name in table.schema_arrow.names if not name.startswith("__index_level_")]
         row = 1
         for batch in table.iter_batches(RECORDS_PER_CHUNK, use_threads=False):
