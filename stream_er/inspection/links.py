@@ -20,10 +20,13 @@ class Links(NamedTuple):
     numbers: Array
     keys: list[str]
     scores: Array  # record, record
+    odds: Array  # the same before any constraint
     evidence: Array  # record, record, attribute
 
     def link(self, one: int, other: int) -> dict[str, Any]:
         nats, attributes = self.evidence[one, other], self.engine.held.plan.attributes
+        judgement = self.engine.judgements.of(*self.numbers[[one, other]].tolist())
+        score = (self.scores if judgement is None else self.odds)[one, other]
 
         def leading(signed: Array) -> list[str]:
             best = np.argsort(-signed, kind="stable")[:_ATTRIBUTES_NAMED]
@@ -32,8 +35,8 @@ class Links(NamedTuple):
         return {
             "a": self.keys[one],
             "b": self.keys[other],
-            "score": round(float(self.scores[one, other]), 3),
-            "judgement": self.engine.judgements.of(*self.numbers[[one, other]].tolist()),
+            "score": round(float(score), 3),
+            "judgement": judgement,
             "agree": leading(nats),
             "differ": leading(-nats),
         }
@@ -62,8 +65,9 @@ def links_among(engine: Engine, numbers: Array) -> Links:
     count = len(numbers)
     one, other = np.triu_indices(count, 1)
     pairs = describe(engine.held.corpus, engine.model, numbers[one], numbers[other])
-    scores = np.zeros((count, count))
+    scores, odds = np.zeros((2, count, count))
     evidence = np.zeros((count, count, pairs.evidence.shape[1]), np.float32)
     scores[one, other] = scores[other, one] = pairs.odds + pairs.vectors[:, FORCE]
+    odds[one, other] = odds[other, one] = pairs.odds
     evidence[one, other] = evidence[other, one] = np.nan_to_num(pairs.evidence)
-    return Links(engine, numbers, engine.records.keys(numbers), scores, evidence)
+    return Links(engine, numbers, engine.records.keys(numbers), scores, odds, evidence)

@@ -35,6 +35,7 @@ def decisions_sent(page):
 def test_a_double_click_on_the_same_joins_both_entities_whole_and_undo_gives_them_back(page, api):
     before, sent = entities(api), decisions_sent(page)
     page.goto(f"{api.url}/#/pair?a=crm/q3&b=crm/m2")
+    expect(region(page, "Their entities").locator("thead th")).to_contain_text(["3 rec", "2 rec"])
     place = button(page, "They are the same").bounding_box()
     page.mouse.move(place["x"] + place["width"] - 5, place["y"] + 5)
     for clicks in (1, 2):  # the second lands on what has been drawn since
@@ -69,7 +70,7 @@ def test_twenty_of_1300_records_are_chosen_across_pages_and_split_off_in_one_req
         button(page, f"Select the {found} found").click()
     for one in (778, 779):
         page.get_by_label(f"Select crm/{one}").uncheck()
-    expect(region(page, "Members")).to_contain_text("20 records selected")
+    expect(region(page, "Members")).to_contain_text("20 selected")
     button(page, "Split off").click()
     expect(notice(page)).to_contain_text(f"has 20 records and entity {entity} has 1,280 records")
     assert len(sent) == 1

@@ -1,7 +1,7 @@
 // Records side by side, with their differences marked.
 
 import { html } from "./dom.js";
-import { keyOf, moment, text } from "./format.js";
+import { counted, keyOf, moment, text } from "./format.js";
 import { breakable, entityLink } from "./parts.js";
 
 const WORD = /([\p{L}\p{N}]+)/u;
@@ -53,13 +53,28 @@ export function marked(value, other) {
 }
 
 export function twoRecords(a, b) {
-  const values = [byLabel(a), byLabel(b)];
-  const row = (label, cell) => html("tr", html("th", { scope: "row" }, breakable(label)), [a, b].map((record, k) => html("td", cell(record, k))));
-  return html("table.two",
-    html("thead", html("tr", html("td"), [a, b].map((record) => html("th.key", breakable(keyOf(record)))))),
-    html("tbody",
-      [a, b].some(isMention) && row("passage", (record) => isMention(record) && passage(record)),
-      labelsOf(values).map((label) => row(label, (_, k) => marked(values[k].get(label), values[1 - k].get(label)))),
-      [a, b].some((record) => record.time !== null) && row("seen", (record) => moment(record.time)),
-      row("entity", (record) => entityLink(record.entity))));
+  const row = (label, cell) => sideBySide(label, [a, b].map(cell));
+  return twoColumns([a, b].map((record) => breakable(keyOf(record))), [
+    [a, b].some(isMention) && row("passage", (record) => isMention(record) && passage(record)),
+    comparedRows([a, b].map(byLabel)),
+    [a, b].some((record) => record.time !== null) && row("seen", (record) => moment(record.time)),
+    row("entity", (record) => entityLink(record.entity)),
+  ]);
+}
+
+/** Their golden records. */
+export function twoEntities(entities) {
+  const values = entities.map(({ fields }) => new Map(Object.entries(withoutContext(fields)).map(([label, value]) => [label, text(value)])));
+  return twoColumns(entities.map(({ id, size }) => [entityLink(id), ` · ${counted(size, "record")}`]), comparedRows(values));
+}
+
+function twoColumns(headings, rows) {
+  return html("table.two", html("thead", html("tr", html("td"), headings.map((heading) => html("th.key", heading)))), html("tbody", rows));
+}
+
+const sideBySide = (label, cells) => html("tr", html("th", { scope: "row" }, breakable(label)), cells.map((cell) => html("td", cell)));
+
+function comparedRows([one, other]) {
+  return labelsOf([one, other]).map((label) =>
+    sideBySide(label, [marked(one.get(label), other.get(label)), marked(other.get(label), one.get(label))]));
 }

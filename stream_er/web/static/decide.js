@@ -75,5 +75,5 @@ export function inWords({ action, sides, time, overruled }) {
   return html("div",
     `${sentence(verb)} `, sides.map((one, k) => [k > 0 && (k > 1 ? " and " : between), side(one)]),
     sides.length < 2 && `${between}records that have been deleted`,
-    html(".note", time === null ? "At an unknown time" : clock(time), overruled && " · overruled by a later decision"));
+    html(".note", time === null ? "At an unknown time" : clock(time), overruled && " · overruled by a later decision, wholly or in part"));
 }

@@ -3,7 +3,7 @@
 import { get, isLive } from "./api.js";
 import { decide } from "./decide.js";
 import { fill, html, notify } from "./dom.js";
-import { count, counted } from "./format.js";
+import { count } from "./format.js";
 import { memberTable } from "./member_table.js";
 import { action, address, entityPath, note, problem, redraw } from "./parts.js";
 
@@ -38,13 +38,15 @@ export function members(entity, page, asked) {
 
   function drawControls() {
     if (!chosen) return;
-    const select = (label, change) => action(".plain.link", label, async () => (change(), draw()));
-    const splitter = action("", "Split off the selected", split);
-    splitter.disabled = chosen.size === 0 || chosen.size >= entity.size;
+    // Ticking adds and removes nothing here, or on a phone the rows would move under the finger.
+    const control = (selector, label, isOfUse, work) => Object.assign(action(selector, label, work), { disabled: !isOfUse });
+    const select = (label, isOfUse, change) => control(".plain.link", label, isOfUse, async () => (change(), draw()));
     fill(controls,
-      page.keys.some((key) => !chosen.has(key)) && select(`Select the ${count(page.keys.length)} found`, () => page.keys.forEach((key) => chosen.add(key))),
-      chosen.size > 0 && [html("span.note", `${counted(chosen.size, "record")} selected`), select("Clear", () => chosen.clear())],
-      splitter);
+      page.keys.length > 0 && select(`Select the ${count(page.keys.length)} found`, page.keys.some((key) => !chosen.has(key)),
+        () => page.keys.forEach((key) => chosen.add(key))),
+      html("span.note.tally", `${count(chosen.size)} selected`),
+      select("Clear", chosen.size > 0, () => chosen.clear()),
+      control("", "Split off the selected", chosen.size > 0 && chosen.size < entity.size, split));
   }
 
   async function split() {

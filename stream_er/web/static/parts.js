@@ -29,7 +29,7 @@ export function pairAddress({ a, b }) {
 export function strength(link) {
   const judged = link.judgement === null ? null : link.judgement ? "held together" : "kept apart";
   const href = pairAddress(link);
-  return html(`${href ? "a" : "span"}.pill.${link.score > 0 ? "for" : "against"}`, { href, title: href && "Why?" }, judged ?? nats(link.score));
+  return html(`${href ? "a" : "span"}.pill.${(link.judgement ?? link.score > 0) ? "for" : "against"}`, { href, title: href && "Why?" }, judged ?? nats(link.score));
 }
 
 export function reasons(link) {

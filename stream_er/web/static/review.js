@@ -4,7 +4,7 @@ import { get } from "./api.js";
 import { decide, undo } from "./decide.js";
 import { fill, html, notify } from "./dom.js";
 import { counted, percent } from "./format.js";
-import { evidence } from "./pair.js";
+import { evidence, explain, reach } from "./pair.js";
 import { action, card, note, problem, redraw } from "./parts.js";
 
 const AT_A_TIME = 20;
@@ -23,7 +23,7 @@ export async function review(_query, signal) {
     current = null;
     while (!current && (waiting.length || (waiting = await fresh()).length)) {
       const { a, b } = waiting[0];
-      const explanation = await get("explain", { a, b }).catch((error) => {
+      const explanation = await explain(a, b).catch((error) => {
         if (error.status !== 404) throw error; // a deleted record needs no review
       });
       if (explanation?.judgement === null) current = { a, b, explanation };
@@ -98,9 +98,9 @@ function end(askAgain) {
 }
 
 function question(explanation) {
-  const standing = explanation.same ? "They are one entity now" : "They are in two entities now, and the answer is for the whole of both";
+  const asked = explanation.same ? "Are these two records the same? They are one entity now" : "Are these two entities the same? They are apart now";
   return [
-    html("p.summary", `Are these the same? ${standing}. On their own evidence the probability is ${percent(explanation.probability)}.`),
+    html("p.summary", `${asked}. On the two records' own evidence the probability is ${percent(explanation.probability)}. ${reach(explanation)}`),
     evidence(explanation),
   ];
 }
