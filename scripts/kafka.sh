@@ -9,6 +9,8 @@
 #   KAFKA_DIR       the broker's folder (default: .kafka in the checkout); one folder, one broker
 #   KAFKA_PORT      the port of a new broker (default: a free one)
 #   KAFKA_SETTINGS  further server.properties lines for a new broker
+#   KAFKA_QUORUM    for a node of a new cluster: every node's controller port, separated by spaces
+#   KAFKA_NODE      and its place among them, from 1. Start the nodes at the same time
 set -euo pipefail
 
 VERSION=4.3.2
@@ -60,21 +62,33 @@ free_port() {
 
 configure() {
   local port=${KAFKA_PORT:-$(free_port)} controller_port
-  controller_port=$(free_port)
+  local node=${KAFKA_NODE:-1} quorum voters=() copies=1 cluster_id formatting=()
+  if [[ -n ${KAFKA_QUORUM:-} ]]; then
+    for controller_port in $KAFKA_QUORUM; do
+      voters+=("$((${#voters[@]} + 1))@127.0.0.1:$controller_port")
+    done
+    controller_port=${voters[node - 1]##*:} copies=${#voters[@]}
+    quorum=controller.quorum.voters=$(IFS=, && echo "${voters[*]}")
+    cluster_id=$(printf 'A%020dA' "${KAFKA_QUORUM%% *}")
+  else
+    controller_port=$(free_port) formatting=(--standalone)
+    quorum=controller.quorum.bootstrap.servers=127.0.0.1:$controller_port
+    cluster_id=A$(head -c 64 /dev/urandom | base64 | tr -dc 'A-Za-z0-9' | cut -c 1-20)A
+  fi
   mkdir -p "$DIR"
   echo '*' >"$DIR/.gitignore"
   echo "127.0.0.1:$port" >"$DIR/address"
   cat >"$CONFIG" <<PROPERTIES
 process.roles=broker,controller
-node.id=1
+node.id=$node
 listeners=PLAINTEXT://127.0.0.1:$port,CONTROLLER://127.0.0.1:$controller_port
 controller.listener.names=CONTROLLER
-controller.quorum.bootstrap.servers=127.0.0.1:$controller_port
+$quorum
 log.dirs=$DIR/data
-offsets.topic.replication.factor=1
+offsets.topic.replication.factor=$copies
 offsets.topic.num.partitions=1
-transaction.state.log.replication.factor=1
-transaction.state.log.min.isr=1
+transaction.state.log.replication.factor=$copies
+transaction.state.log.min.isr=$((copies / 2 + 1))
 transaction.state.log.num.partitions=1
 share.coordinator.state.topic.replication.factor=1
 share.coordinator.state.topic.min.isr=1
@@ -83,9 +97,7 @@ group.min.session.timeout.ms=1000
 log.cleaner.dedupe.buffer.size=16777216
 ${KAFKA_SETTINGS:-}
 PROPERTIES
-  local cluster_id
-  cluster_id=A$(head -c 64 /dev/urandom | base64 | tr -dc 'A-Za-z0-9' | cut -c 1-20)A
-  java -XX:TieredStopAtLevel=1 -cp "$JARS/*" kafka.tools.StorageTool format --standalone \
+  java -XX:TieredStopAtLevel=1 -cp "$JARS/*" kafka.tools.StorageTool format ${formatting[@]+"${formatting[@]}"} \
     --cluster-id "$cluster_id" --config "$CONFIG" >"$DIR/broker.log" 2>&1 ||
     fail "could not format $DIR/data; see $DIR/broker.log"
 }

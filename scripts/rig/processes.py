@@ -10,6 +10,7 @@ import time
 import urllib.error
 import urllib.request
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -67,6 +68,39 @@ class Broker:
 
     def _run(self, verb: str) -> str:
         return subprocess.check_output([KAFKA_SCRIPT, verb], env=self._environment, text=True)
+
+
+class Brokers:
+    """One cluster. Node 1 is `nodes[0]`."""
+
+    def __init__(self, folder: Path, count: int) -> None:
+        ports: set[int] = set()
+        while len(ports) < 2 * count:
+            ports.add(free_port())
+        own = [*map(str, ports)]
+        quorum = " ".join(own[count:])
+        self.nodes = [
+            Broker(folder / str(n), KAFKA_NODE=str(n), KAFKA_PORT=port, KAFKA_QUORUM=quorum)
+            for n, port in enumerate(own[:count], 1)
+        ]
+
+    @property
+    def address(self) -> str:
+        return ",".join(node.address for node in self.nodes)
+
+    def __enter__(self) -> "Brokers":
+        try:
+            with ThreadPoolExecutor(len(self.nodes)) as pool:  # none starts without a quorum
+                list(pool.map(Broker.start, self.nodes))
+        except BaseException as failure:
+            self.__exit__(failure)
+            raise
+        return self
+
+    def __exit__(self, failure: object, *_: object) -> None:
+        for node in self.nodes:
+            node.kill()  # the last would wait for a quorum to hand over to
+            node.__exit__(failure)
 
 
 class WorkerProcess:

@@ -9,7 +9,7 @@ import orjson
 
 from rig import trapped_worker
 from rig.changes import Changes
-from rig.processes import Broker, WorkerProcess, until
+from rig.processes import Broker, Brokers, WorkerProcess, until
 from rig.stream import Stream
 from stream_er import Resolver
 from stream_er.engine.publishing import assignment_messages
@@ -26,14 +26,13 @@ class Result(NamedTuple):
 class Trial:
     def __init__(
         self,
-        broker: Broker,
+        broker: Broker | Brokers,
         folder: Path,
         changes: Changes,
         shards: int,
         arguments: Sequence[str] = (),
     ) -> None:
         folder.mkdir()
-        self.broker = broker
         self.stream = Stream(broker.address, folder.name)
         self.workers: list[WorkerProcess] = []
         self._folder = folder
