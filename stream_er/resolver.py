@@ -4,6 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -99,7 +100,7 @@ class Resolver:
                     reviser.revisit(len(edited) + len(judgements) * 200)
             counts = {name: sum(block.counts[name] for block in written) for name in _RECORD_COUNTS}
             self._garbage += counts["replaced"] + counts["removed"]
-            return self._finish(counts, refused)
+            return replace(self._finish(counts, refused), expired=expired)
 
     def _index(self, written: list[Written], edited: Array) -> None:
         engine = self.engine

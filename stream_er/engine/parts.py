@@ -167,6 +167,7 @@ class Engine:
             np.append(ids, gone), np.append(outcome.relocated, np.full(len(gone), -1))
         )
         self.retired.save(outcome, ids)
+        outcome = outcome._replace(forgotten=self.retired.forget_oldest(self.records.count))
         state = self.sampler.state
         slots, sizes = state.nodes["cluster"][outcome.stored], state.clusters["size"]
         self.tallies.follow(outcome.stored, slots, sizes)

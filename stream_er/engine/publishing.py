@@ -17,7 +17,7 @@ from stream_er.entities.identity import Outcome
 from stream_er.entities.sightings import Labelling, Sightings, sightings
 from stream_er.entities.tallies import narrowed
 from stream_er.errors import StreamErError
-from stream_er.records import Feedback, Fields, Value
+from stream_er.records import Feedback, Fields, Rows, Value
 from stream_er.runtime.kernels import Array
 from stream_er.runtime.number_sets import union
 from stream_er.sampler.clusters import CLUSTERS_USED, members
@@ -38,6 +38,7 @@ class Changes:
     refused: list[tuple[Feedback, StreamErError]] = field(default_factory=list)
     seconds: dict[str, float] = field(default_factory=dict, repr=False)
     work: dict[str, int] = field(default_factory=dict, repr=False)
+    expired: list[Rows] = field(default_factory=list, repr=False)  # the deletes of `retention`
 
 
 class AssignmentBlock(NamedTuple):
@@ -208,7 +209,7 @@ def entity_events(engine: Engine, outcome: Outcome) -> Iterator[tuple[str, Entit
     for retired, version, survivor in outcome.retired.tolist():
         event = {"id": str(retired), "version": version, "change": "merged"}
         yield str(retired), event | {"merged_into": str(survivor)}
-    for deleted in outcome.deleted.tolist():
+    for deleted in [*outcome.deleted.tolist(), *outcome.forgotten]:
         yield str(deleted), None
 
 

@@ -32,6 +32,7 @@ class Outcome(NamedTuple):
     retired: Array  # rows of (id, last version, survivor)
     deleted: Array
     relocated: Array  # the clusters that carry another id than before
+    forgotten: Sequence[int] = ()  # ids that retired so long ago that they now lead nowhere
 
 
 class Claim(NamedTuple):

@@ -47,10 +47,12 @@ class Database:
         except Exception as error:
             raise self._failure("read", error) from error
 
-    def scan(self, prefix: bytes, end: bytes | None) -> Iterator[tuple[bytes, bytes]]:
+    def scan(
+        self, prefix: bytes, start: bytes | None = None, end: bytes | None = None
+    ) -> Iterator[tuple[bytes, bytes]]:
         cursor = self._db.iter()
         try:
-            cursor.seek(prefix)
+            cursor.seek(start or prefix)
             while cursor.valid():
                 key = cursor.key()
                 if not key.startswith(prefix) or (end and key >= end):
@@ -83,7 +85,7 @@ class Database:
             commits.note_commit(self._commit, self._path)
 
     def compact(self) -> None:
-        for _ in self.scan(b"", None):  # a compaction would pass over a damaged file in silence
+        for _ in self.scan(b""):  # a compaction would pass over a damaged file in silence
             pass
         self._allow_writing()
         try:
@@ -136,7 +138,7 @@ class Database:
             raise self._failure("write to" if writable else "open", error) from error
         _close(self._db)
         self._db, self._writable = opened, writable
-        markers = [key for key, _ in self.scan(commits.MARKERS_PREFIX, None)]
+        markers = [key for key, _ in self.scan(commits.MARKERS_PREFIX)]
         last = commits.last_commit(markers, self._path)
         if last is None:
             raise DamagedStateError(self._folder, "some of the batches written to it are missing")

@@ -112,6 +112,13 @@ class RecordTable:
         number = -1 if source is None else self.directory.find(source, key.id)
         return number if number >= 0 and self.live[number] else -1
 
+    def holds(self, source: str, ids: list[str]) -> list[bool]:
+        if source not in self._catalog.numbers:
+            return [False] * len(ids)
+        bare = Rows.of(source, [(record_id, None) for record_id in ids]).data  # which add nothing
+        numbers = self.directory.scan(self._catalog.numbers[source], bare, 0).numbers
+        return ((numbers >= 0) & self.live[numbers]).tolist()
+
     def source_names(self, numbers: Array) -> list[str]:
         sources = self._catalog.sources
         return [sources[source].name for source in self.directory.sources(numbers).tolist()]

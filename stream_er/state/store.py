@@ -58,9 +58,11 @@ class Store:
     def put_json(self, key: bytes, value: Any) -> None:
         self.pending[key] = orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY)
 
-    def scan(self, prefix: bytes = b"") -> Iterator[tuple[bytes, bytes]]:
-        """The committed entries under a prefix, in key order."""
-        return self._db.scan(prefix, MARKERS_PREFIX)
+    def scan(
+        self, prefix: bytes = b"", start: bytes | None = None
+    ) -> Iterator[tuple[bytes, bytes]]:
+        """The committed entries under a prefix, in key order, from the key `start` on."""
+        return self._db.scan(prefix, start, MARKERS_PREFIX)
 
     def commit(self) -> None:
         if self.pending:

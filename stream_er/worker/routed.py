@@ -11,6 +11,7 @@ from stream_er.worker.dead_letters import Origin
 from stream_er.worker.errors import RefusalError
 
 MAX_BLOCK_ROWS = 500
+MAX_EXPIRY_IDS = 100  # so many of the longest fit in a message twice
 
 
 class Block(msgspec.Struct, tag="block-1"):
@@ -32,12 +33,22 @@ class Departure(msgspec.Struct, tag="departure-1"):
     ids: list[str]
 
 
+class Expiry(msgspec.Struct, tag="expiry-1"):
+    """A shard has deleted these by `retention`. The router then asks if that still holds."""
+
+    source: str
+    ids: list[str]
+    shard: int
+    question: int | None = None
+    held: list[str] = []  # in the answer
+
+
 class Verdict(msgspec.Struct, tag="verdict-1"):
     judgement: Feedback
     origin: Origin
 
 
-Routed = Block | Departure | Verdict
+Routed = Block | Departure | Expiry | Verdict
 encode = msgspec.msgpack.Encoder().encode
 _decoder: msgspec.msgpack.Decoder[Routed] = msgspec.msgpack.Decoder(Routed)
 

@@ -20,9 +20,11 @@ from stream_er.state.store import Store
 from stream_er.worker import routed
 from stream_er.worker.cluster import MAX_MESSAGE_BYTES
 from stream_er.worker.dead_letters import DeadLetter, Origin
+from stream_er.worker.expiries import Expiries
+from stream_er.worker.key_sweep import KeySweep
 from stream_er.worker.messages import Arrival, MessageReader
 from stream_er.worker.options import WorkerOptions
-from stream_er.worker.routed import Block, Departure, Verdict
+from stream_er.worker.routed import Block, Departure, Expiry, Verdict
 from stream_er.worker.topics import Topics
 from stream_er.worker.transactions import Output
 
@@ -66,14 +68,20 @@ class Router:
         self._block_rows = block_rows(settings)
         self._reader = MessageReader(store, settings, topics, options, self._ids_of)
         self.payloads = self._reader.payloads
+        self._expiries = Expiries(store)
+        self._key_sweep = KeySweep(store, self._have_homes, ())
         self._start_batch()
 
     def process(self, messages: Sequence[Any], compacted: Collection[str]) -> Output:
         self._start_batch()
         released: list[Verdict] = []
         for message in messages:
-            if message.topic() == self._topic:
-                released += self._release(routed.decode(message))
+            if message.topic() != self._topic:
+                continue
+            if isinstance(reply := routed.decode(message), Expiry):
+                self._expire(reply, message.offset())
+            else:
+                released += self._release(reply)
         batch = self._reader.read([m for m in messages if m.topic() != self._topic], compacted)
         self._output.dead_letters += batch.dead_letters
         self._output.unmatched_deletes += batch.unmatched_deletes
@@ -81,6 +89,7 @@ class Router:
             self._route_arrivals(source, arrivals)
         for verdict in released + [Verdict(*pair) for pair in batch.judgements]:
             self._route_verdict(verdict)
+        self._key_sweep.step(self._changed)
         self._output.messages = [
             ((self._topic, shard), [(None, value)]) for shard, value in self._in_order()
         ]
@@ -93,7 +102,22 @@ class Router:
         start = HOMES_TABLE + f"{source}/".encode()
         return (key[len(start) :].decode() for key, _ in self._store.scan(start))
 
+    def _have_homes(self, source: str, ids: list[str]) -> list[bool]:
+        keys = [HOMES_TABLE + f"{source}/{record_id}".encode() for record_id in ids]
+        return [home is not None for home in self._store.get_many(keys)]
+
+    def _expire(self, expiry: Expiry, offset: int) -> None:
+        if expiry.question is None:
+            self._questions.append(self._expiries.ask(expiry, offset))
+            return
+        for name in self._expiries.confirmed(expiry):
+            if self._store.get(HOMES_TABLE + name) == b"%d" % expiry.shard:
+                self._store.put(HOMES_TABLE + name, None)
+                self._changed += 1
+
     def _start_batch(self) -> None:
+        self._questions: list[Expiry] = []
+        self._changed = 0  # records that were replaced or removed
         self._output = Output()
         self._versions: dict[tuple[int, str], list[Version]] = defaultdict(list)
         self._departures: dict[tuple[int, str], list[str]] = defaultdict(list)
@@ -109,6 +133,7 @@ class Router:
         ):
             home = self._store.pending.get(HOMES_TABLE + name, home)
             version = None
+            self._changed += home is not None
             if cells is not None:
                 value = _first_filled(cells.split(CELL), key_places)
                 if ITEM in value:
@@ -175,6 +200,7 @@ class Router:
 
     def _send(self, source: str, name: bytes, version: Version, *, new: bool) -> None:
         self._versions[version.shard, source].append(version)
+        self._expiries.withdraw(name)
         if new:
             self._store.put(HOMES_TABLE + name, b"%d" % version.shard)
 
@@ -196,6 +222,8 @@ class Router:
         for (shard, source), ids in self._departures.items():
             for part in routed.slices(ids, min(self._block_rows, 200)):  # 200 of the longest fit
                 yield shard, routed.encode(Departure(source, ids[part]))
+        for question in self._questions:
+            yield question.shard, routed.encode(question)
         for shard, verdict in self._verdicts:
             yield shard, routed.encode(verdict)
 

@@ -1,6 +1,7 @@
 """The stage that resolves: one shard's messages in, its assignments and entities out."""
 
 from collections.abc import Collection, Sequence
+from itertools import compress
 from typing import Any
 
 import orjson
@@ -11,7 +12,7 @@ from stream_er.documents.watching import Watcher
 from stream_er.documents.watchlist import WatchList
 from stream_er.engine.publishing import Changes
 from stream_er.output.metrics import EngineMetrics
-from stream_er.records import Feedback, Rows
+from stream_er.records import ROW, Feedback, Rows
 from stream_er.resolver import Resolver
 from stream_er.state.store import Store
 from stream_er.worker import routed
@@ -20,12 +21,15 @@ from stream_er.worker.cluster import MAX_MESSAGE_BYTES
 from stream_er.worker.dead_letters import DeadLetter, Origin
 from stream_er.worker.extracted import read_documents
 from stream_er.worker.key_changes import KeyChanges
+from stream_er.worker.key_sweep import KeySweep
 from stream_er.worker.messages import MessageReader
 from stream_er.worker.options import WorkerOptions
-from stream_er.worker.routed import Block, Departure
+from stream_er.worker.routed import Block, Departure, Expiry
 from stream_er.worker.router import block_rows
 from stream_er.worker.topics import Topics
 from stream_er.worker.transactions import BY_KEY, Output
+
+_OF_KNOWN_RECORDS = ("replaced", "unchanged", "removed")
 
 Work = tuple[list[Rows], list[tuple[Feedback, Origin]]]
 
@@ -42,6 +46,9 @@ class Shard:
         watch_list: WatchList | None = None,
     ) -> None:
         self.resolver = Resolver(store, settings, shard=number, worker=True)
+        self._number = number
+        self._questions: list[Expiry] = []
+        self._key_sweep = KeySweep(store, self._holds, options.documents_topics)
         self._is_routed = options.shard_key is not None
         self._batch_messages = settings.batch_size // (
             block_rows(settings) if self._is_routed else 1
@@ -79,8 +86,11 @@ class Shard:
             blocks, verdicts = self._watcher.blocks(), self._watcher.judgements()
             self._targets_due = False
         changes = self._staged = self.resolver.stage(blocks, verdicts)
-        if not self._is_routed:  # the router counts those
+        if self._is_routed:
+            output.messages.append((self._to_router, self._expiries(changes)))
+        else:  # what the router does otherwise
             output.unmatched_deletes += changes.counts["missing"]
+            self._key_sweep.step(sum(map(changes.counts.__getitem__, _OF_KNOWN_RECORDS)))
         origins = dict(judgements)
         for judgement, reason in changes.refused:
             if judgement in origins:
@@ -121,6 +131,20 @@ class Shard:
             blocks.append(self._key_changes.fill(rows, batch.leaving[source]))
         return blocks, batch.judgements
 
+    def _holds(self, source: str, ids: list[str]) -> list[bool]:
+        return self.resolver.engine.records.holds(source, ids)
+
+    def _expiries(self, changes: Changes) -> list[Pair]:
+        """The answers to the router's questions, and what has expired in this batch."""
+        expiries, self._questions = self._questions, []
+        for one in expiries:
+            one.held = [*compress(one.ids, self._holds(one.source, one.ids))]
+        for rows in changes.expired:
+            ids = [record_id.decode() for record_id in rows.data.split(ROW)[:-1]]
+            parts = routed.slices(ids, routed.MAX_EXPIRY_IDS)
+            expiries += [Expiry(rows.source, ids[part], self._number) for part in parts]
+        return [(b"", routed.encode(one)) for one in expiries]
+
     def _ids_of(self, source: str) -> list[str]:
         records = self.resolver.engine.records
         return records.directory.ids(records.numbers_of(source))
@@ -135,6 +159,8 @@ class Shard:
                 case Departure(source, ids):
                     blocks.append(Rows.of(source, [(record_id, None) for record_id in ids]))
                     output.messages.append((self._to_router, [(None, message.value())]))
+                case Expiry() as question:
+                    self._questions.append(question)
                 case verdict:
                     judgements.append((verdict.judgement, verdict.origin))
         return blocks, judgements
