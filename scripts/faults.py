@@ -25,6 +25,8 @@ from rig.processes import Broker, Brokers, WorkerProcess, until
 from rig.trapped_worker import AFTER_ALL, STEPS, trap_file
 from rig.trial import Trial
 
+from stream_er.resolver import warm_up
+
 F1_TOLERANCE = 0.005
 
 
@@ -176,6 +178,7 @@ def main() -> int:
     folder = Path(tempfile.mkdtemp(prefix="stream-er-faults-"))
     print(f"Logs are in {folder}, which stays if a check fails.", flush=True)
 
+    warm_up()  # so that no worker spends the trial's patience compiling
     with Brokers(folder / "kafka", options.brokers) as broker:
         with Trial(broker, folder / "calm", changes, options.shards, worker_arguments) as trial:
             trial.add_worker()

@@ -45,11 +45,12 @@ class DeleteWatch:
 
     def follow(self, read_at: Mapping[Partition, float | None]) -> None:
         """Watch those that are compacted. None: nothing has been read that could be deleted."""
-        settings = {topic: self._cluster.topic_settings(topic) for topic in {t for t, _ in read_at}}
-        compacted = [p for p in read_at if "compact" in settings[p[0]]["cleanup.policy"]]
+        topics = filter(self._cluster.is_compacted, {topic for topic, _ in read_at})
+        retentions_s = {topic: self._cluster.tombstone_seconds(topic) for topic in topics}
+        compacted = [partition for partition in read_at if partition[0] in retentions_s]
         now = time.time()
         for partition, end in self._cluster.end_offsets(compacted).items():
-            retention_s = int(settings[partition[0]]["delete.retention.ms"]) / 1000
+            retention_s = retentions_s[partition[0]]
             self.read_at[partition] = since = read_at[partition] or now
             backlog_end = end if read_at[partition] else 0
             self._watched[partition] = _Watched(retention_s, since, end, now, backlog_end)
