@@ -2,13 +2,21 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint install
+.PHONY: demo test test-oldest lint install
 
 demo: $(VENV)/.installed
 	$(BIN)/stream-er resolve examples/customers.csv examples/signups.jsonl
 
 test: $(VENV)/.installed-dev
 	$(BIN)/pytest
+
+# The tests on the lowest version that pyproject.toml allows of each run-time dependency.
+OLDEST := .cache/oldest
+test-oldest:
+	$(PYTHON) -m venv $(OLDEST)
+	sed -nE '/^dependencies/,/^]/s/^  "([a-z-]+).*>=([0-9.]+).*/\1==\2/p' pyproject.toml >$(OLDEST)/pins
+	$(OLDEST)/bin/pip install --quiet --constraint $(OLDEST)/pins --editable '.[dev]'
+	STREAM_ER_CACHE=$(OLDEST)/kernels $(OLDEST)/bin/pytest $(TESTS)
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
