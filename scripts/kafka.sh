@@ -14,7 +14,6 @@
 set -euo pipefail
 
 VERSION=4.3.2
-JARS=${XDG_CACHE_HOME:-$HOME/.cache}/stream-er/kafka-$VERSION
 DIR=${KAFKA_DIR:-$(cd "$(dirname "$0")/.." && pwd)/.kafka}
 [[ $DIR == /* ]] || DIR=$PWD/$DIR
 CONFIG=$DIR/server.properties
@@ -22,33 +21,6 @@ CONFIG=$DIR/server.properties
 fail() {
   echo "kafka.sh: $*" >&2
   exit 1
-}
-
-fetch_jars() {
-  [[ -d $JARS ]] && return
-  command -v mvn >/dev/null || fail "Maven (mvn) is needed to download Kafka"
-  echo "Downloading Apache Kafka $VERSION from Maven Central, once" >&2
-  mkdir -p "$(dirname "$JARS")"
-  local work
-  work=$(mktemp -d "$JARS.XXXXXX")
-  cat >"$work/pom.xml" <<POM
-<project>
-  <modelVersion>4.0.0</modelVersion>
-  <groupId>local</groupId><artifactId>broker</artifactId><version>1</version>
-  <dependencies>
-    <dependency>
-      <groupId>org.apache.kafka</groupId><artifactId>kafka_2.13</artifactId><version>$VERSION</version>
-    </dependency>
-    <dependency>
-      <groupId>org.slf4j</groupId><artifactId>slf4j-simple</artifactId><version>1.7.36</version>
-    </dependency>
-  </dependencies>
-</project>
-POM
-  mvn -q -B -f "$work/pom.xml" dependency:copy-dependencies -DoutputDirectory="$work/jars" >&2 ||
-    { rm -rf "$work"; fail "Maven could not download Kafka $VERSION"; }
-  [[ -d $JARS ]] || mv "$work/jars" "$JARS" # only a whole download gets the final name
-  rm -rf "$work"
 }
 
 answers() { (exec 3<>"/dev/tcp/127.0.0.1/$1") 2>/dev/null; }
@@ -110,7 +82,8 @@ running() {
 start() {
   command -v java >/dev/null || fail "Java 17 or later is needed to run Kafka"
   if ! running; then
-    fetch_jars
+    JARS=$("$(dirname "$0")/jars.sh" "kafka-$VERSION" \
+      "org.apache.kafka:kafka_2.13:$VERSION" org.slf4j:slf4j-simple:1.7.36)
     [[ -f $DIR/data/meta.properties ]] || configure
     : >"$DIR/broker.log"
     nohup java -Xms256m -Xmx768m -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -cp "$JARS/*" \

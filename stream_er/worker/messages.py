@@ -132,6 +132,11 @@ class MessageReader:
         if record_id and len(record_id) > _MAX_ID_CHARACTERS:
             raise InputError(f"the id is longer than {_MAX_ID_CHARACTERS} characters")
         arrivals, gone = batch.arrivals[source], None
+        if row_key and not by_key and cells is not None and row_key.is_debeziums:
+            # The row's id is a column outside its key, and an update can change that.
+            last_id = self.keys.last_sent(source, row_key.id.encode())
+            if last_id not in (None, record_id):
+                arrivals.append((str(last_id), None, math.nan, message))
         if row_key and source in self._former.sources:
             kept, gone = self._former.settle(source, row_key, by_key=by_key, deleted=cells is None)
             arrivals += [(former_id, None, math.nan, message) for former_id in gone]

@@ -119,6 +119,7 @@ def test_the_key_beats_id_and_a_sources_own_id_beats_the_key(open_shard):
     send = open_shard(Settings(id="no", sources={"t": SourceSettings(id=("customer_id", "ref"))}))
     assert send(*orders).keys() == {"7:r1", "7:r2"}
     assert send((keyed("int64", no="1"), event("d"))).keys() == {"7:r2"}
+    assert send((keyed(no="2"), event("u", {"customer_id": 8, "ref": "r2"}))).keys() == {"8:r2"}
 
 
 def test_a_key_that_only_chooses_the_partition_is_no_id(open_shard):
