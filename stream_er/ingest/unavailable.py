@@ -1,7 +1,7 @@
 """Values that a change event leaves out because they did not change, such as PostgreSQL's TOAST."""
 
 from base64 import b64encode
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from hashlib import md5
 from typing import Any
@@ -59,13 +59,24 @@ def fill(block: Rows, stored: Stored) -> Rows:
     return replace(block, fields=tuple(names), data=ROW.join([*padded, b""]))
 
 
-def _filled(record_id: str, fields: Fields, last_version: Callable[[str], Fields]) -> Fields:
+def last_fields(blocks: Iterable[Rows], source: str, record_id: str, stored: Stored) -> Fields:
+    """The fields that a record will have once these blocks are stored."""
+    fields, start = stored(source, record_id) or {}, record_id.encode() + CELL
+    for block in blocks:
+        for row in block.data.split(ROW) if block.source == source and start in block.data else ():
+            if row.startswith(start):
+                last = {record_id: fields}
+                fields = _filled(record_id, unpack(row, block.fields)[1], last.get)
+    return fields
+
+
+def _filled(record_id: str, fields: Fields, last_version: Callable[[str], Fields | None]) -> Fields:
     filled: Fields = {}
     for name, value in fields.items():
         first, *former = [value] if isinstance(value, str) else value
         if first != UNAVAILABLE:
             filled[name] = value
             continue
-        last = last_version(former[0] if former else record_id)
+        last = last_version(former[0] if former else record_id) or {}
         filled |= {path: last[path] for path in last if f"{path}.".startswith(f"{name}.")}
     return filled

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from stream_er.records import Feedback, Rows
+from stream_er.records import Feedback, Fields, Rows
 from stream_er.worker.dead_letters import Origin
 from stream_er.worker.errors import RefusalError
 
@@ -31,6 +31,8 @@ class Departure(msgspec.Struct, tag="departure-1"):
 
     source: str
     ids: list[str]
+    # Not None for one record that moves with unavailable values. The answer has its last fields.
+    fields: Fields | None = None
 
 
 class Expiry(msgspec.Struct, tag="expiry-1"):

@@ -15,7 +15,8 @@ import msgspec
 
 from stream_er.config import Settings
 from stream_er.ingest.names import fold_name
-from stream_er.records import CELL, ITEM, PAIR_ID, Decision, Judgement, Undo
+from stream_er.ingest.unavailable import MARK, fill
+from stream_er.records import CELL, ITEM, PAIR_ID, Decision, Fields, Judgement, Undo, unpack
 from stream_er.state.store import Store
 from stream_er.worker import routed
 from stream_er.worker.cluster import MAX_MESSAGE_BYTES
@@ -121,6 +122,7 @@ class Router:
         self._output = Output()
         self._versions: dict[tuple[int, str], list[Version]] = defaultdict(list)
         self._departures: dict[tuple[int, str], list[str]] = defaultdict(list)
+        self._fetches: list[tuple[int, Departure]] = []  # whose answers bring the record
         self._verdicts: list[tuple[int, Verdict]] = []
 
     def _route_arrivals(self, source: str, arrivals: Sequence[Arrival]) -> None:
@@ -149,10 +151,25 @@ class Router:
             elif home is None:
                 self._output.unmatched_deletes += 1
             else:
+                waiting = self._waiting(name)
+                if version and waiting.version:
+                    row = record_id.encode() + CELL + waiting.version.cells
+                    version = self._completed(source, version, unpack(row, [*fields])[1])
                 if home != LEAVING:
-                    self._departures[int(home), source].append(record_id)
+                    if version and MARK in version.cells:
+                        self._fetches.append((int(home), Departure(source, [record_id], {})))
+                    else:
+                        self._departures[int(home), source].append(record_id)
                     self._store.put(HOMES_TABLE + name, LEAVING)
-                self._wait(name, Waiting(version, self._waiting(name).verdicts))
+                self._wait(name, Waiting(version, waiting.verdicts))
+
+    def _completed(self, source: str, version: Version, last: Fields) -> Version:
+        """The version with its unavailable values, which its new shard could not know."""
+        if MARK not in version.cells:
+            return version
+        rows = fill(self._reader.layout(source).rows(source, [version]), lambda *_: last)
+        cells = rows.data[:-1].partition(CELL)[2]
+        return version._replace(cells=cells) if len(cells) <= MAX_CELLS_BYTES else version
 
     def _route_verdict(self, verdict: Verdict) -> None:
         if isinstance(feedback := verdict.judgement, Undo):
@@ -194,7 +211,8 @@ class Router:
             self._store.put(WAITING_TABLE + name, None)
             self._store.put(HOMES_TABLE + name, None)
             if waiting.version:
-                self._send(departure.source, name, waiting.version, new=True)
+                version = self._completed(departure.source, waiting.version, departure.fields or {})
+                self._send(departure.source, name, version, new=True)
             verdicts += waiting.verdicts
         return verdicts
 
@@ -222,6 +240,8 @@ class Router:
         for (shard, source), ids in self._departures.items():
             for part in routed.slices(ids, min(self._block_rows, 200)):  # 200 of the longest fit
                 yield shard, routed.encode(Departure(source, ids[part]))
+        for shard, departure in self._fetches:
+            yield shard, routed.encode(departure)
         for question in self._questions:
             yield question.shard, routed.encode(question)
         for shard, verdict in self._verdicts:

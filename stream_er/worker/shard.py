@@ -11,6 +11,7 @@ from stream_er.documents.library import Library
 from stream_er.documents.watching import Watcher
 from stream_er.documents.watchlist import WatchList
 from stream_er.engine.publishing import Changes
+from stream_er.ingest.unavailable import last_fields
 from stream_er.output.metrics import EngineMetrics
 from stream_er.records import ROW, Feedback, Rows
 from stream_er.resolver import Resolver
@@ -150,20 +151,28 @@ class Shard:
         return records.directory.ids(records.numbers_of(source))
 
     def _read_routed(self, messages: Sequence[Any], output: Output) -> Work:
-        blocks, judgements = [], []
+        blocks, judgements = list[Rows](), []
         for message in messages:
             match routed.decode(message):
                 case Block() as block:
                     blocks.append(block.rows())
                     output.timestamps_ms += block.timestamps_ms
-                case Departure(source, ids):
+                case Departure(source, ids) as answer:
+                    if answer.fields is not None:
+                        answer.fields = last_fields(blocks, source, ids[0], self.resolver.fields_of)
                     blocks.append(Rows.of(source, [(record_id, None) for record_id in ids]))
-                    output.messages.append((self._to_router, [(None, message.value())]))
+                    output.messages.append((self._to_router, [(None, _fitting_answer(answer))]))
                 case Expiry() as question:
                     self._questions.append(question)
                 case verdict:
                     judgements.append((verdict.judgement, verdict.origin))
         return blocks, judgements
+
+
+def _fitting_answer(answer: Departure) -> bytes:
+    value = routed.encode(answer)
+    fits = len(value) <= MAX_MESSAGE_BYTES
+    return value if fits else routed.encode(Departure(answer.source, answer.ids))
 
 
 def _fitting(pairs: list[Pair]) -> list[Pair]:

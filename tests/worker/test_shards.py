@@ -74,3 +74,28 @@ def test_judgements_stay_within_a_shard_and_no_key_has_a_shard(stream, people, s
     torn, across = (letter["reason"] for letter in stream.dead_letters())
     assert "several values" in torn
     assert "no entity spans shards" in across
+
+
+def test_a_row_that_changes_shard_keeps_its_unavailable_values(stream, people, start):
+    here, there = (next(c for c in "abcdefgh" if shard_for(c, 2) == n) for n in (0, 1))
+
+    def event(number, country, notes="__debezium_unavailable_value"):
+        row = {"no": number, "country": country, "notes": notes}
+        return f'{{"no": {number}}}', {"op": "u", "after": row, "source": {}}
+
+    running = start(shard_key="country", shards=2).ready()
+    stream.send(people, [event(1, here, "stored")])
+    stream.wait_until_resolved()
+    moves = [event(1, there), event(1, there)]
+    moves += [event(2, here, "in the same batch"), event(2, here), event(2, there)]
+    moves += [event(3, here, "old"), event(3, there, "while it waits"), event(3, there)]
+    stream.send(people, moves)
+    expected = ["stored", "in the same batch", "while it waits"]
+
+    def notes():
+        with running.worker.reading(1) as resolver:
+            return [(resolver.fields_of(people, n) or {}).get("notes") for n in "123"]
+
+    running.until(lambda: notes() == expected, "the rows in their new shard")
+    stream.wait_until_resolved()
+    assert notes() == expected
