@@ -8,6 +8,7 @@ import numpy as np
 from stream_er.engine.parts import Engine
 from stream_er.inspection import lookup
 from stream_er.inspection.links import Links, links_among
+from stream_er.inspection.obstacle import obstacle
 from stream_er.match.layout import SHARED
 from stream_er.operators.priors import RIVAL_NAMES
 from stream_er.runtime.kernels import Array
@@ -21,10 +22,10 @@ _NEGLIGIBLE_NATS = 1e-3
 REASONS = {
     "matched": "They are one entity, and their own evidence says so.",
     "linked-through-others": "They are one entity through other records, not on their own.",
-    "judged": "A judgement decides this pair.",
+    "judged": "A decision or a judgement settles this pair.",
     "never-candidates": "They are apart: they share no value rare enough to be compared.",
     "too-weak": "They are apart: they were compared, and the evidence is too weak.",
-    "in-conflict": "They are apart: they have much in common, but something rules the match out.",
+    "in-conflict": "They are apart: they have much in common, but {}.",
     "different-shards": "They are apart: they are in different shards, and never meet.",
 }
 
@@ -59,7 +60,7 @@ def pair(engine: Engine, a: Array, b: Array) -> dict[str, Any]:
         answer["path"] = _around(engine, both).path(0, 1)
     elif reason == "in-conflict" and total > 0:
         answer["conflict"] = _worst_between(engine, _around(engine, both))
-    return answer
+    return answer | {"summary": REASONS[reason].format(obstacle(answer))}
 
 
 def verdict(a: dict[str, Any], b: dict[str, Any], reason: str) -> dict[str, Any]:

@@ -17,7 +17,7 @@ from stream_er.runtime.kernels import Array
 from stream_er.schema.catalog import POOLED, Field, Source
 from stream_er.schema.kinds import infer_kind
 
-_SEARCHED = 64  # candidates
+_SEARCHED = 400  # candidates, at most two of an entity: as many as the index can give
 _MOST_REALMS = 1000
 
 

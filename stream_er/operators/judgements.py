@@ -166,7 +166,7 @@ class Judgements:
 
     @property
     def constraints(self) -> Constraints:
-        """The same object until a ruling or one of its records changes."""
+        """The same object until a ruling changes."""
         if self._constraints is None:
             opposed = (ruling.sides for ruling in self.rulings.values() if not ruling.unites)
             self._constraints = self.groups.constraints(opposed)
@@ -220,7 +220,7 @@ class Judgements:
         self._constraints = None
 
     def follow(self, edited: Array, removed: Array) -> bool:
-        """Keep up with the records. Returns whether any of them has a ruling."""
+        """Keep up with the records. Returns whether the constraints have changed."""
         if not self.rulings:
             return False
         changed, gone = ({*numbers.tolist()} & self._naming.keys() for numbers in (edited, removed))
@@ -233,12 +233,12 @@ class Judgements:
             ruling.drop(gone)
         for number in gone:
             del self._naming[number]
-        if changed or gone:
+        if gone:
             self.amend(
                 [ruling for ruling in shrunk if len(ruling.held) > 1],
                 [ruling for ruling in shrunk if len(ruling.held) < 2],
             )
-        return bool(changed or gone)
+        return bool(gone)
 
     def _enter(self, ruling: Ruling) -> None:
         self.rulings[ruling.id] = ruling

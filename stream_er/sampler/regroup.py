@@ -8,6 +8,7 @@ import numpy as np
 
 from stream_er.runtime.kernels import Array, kernel, wide
 from stream_er.sampler.clusters import (
+    LOG_LENGTH,
     PINNED,
     Clustering,
     fold,
@@ -77,7 +78,7 @@ class Upholder:
         self._constraints: Constraints | None = None
 
     def _lay_out(self, constraints: Constraints, realms: Array) -> None:
-        self._constraints = constraints
+        self._constraints, self._realms = constraints, realms[: len(constraints.groups)].copy()
         held = np.flatnonzero(constraints.groups)
         keys = constraints.groups[held].astype(np.int64) << 32 | realms[held]
         order = np.argsort(keys, kind="stable")
@@ -101,8 +102,13 @@ class Upholder:
     def uphold(self, state: Clustering, constraints: Constraints, realms: Array) -> None:
         if not len(constraints.groups):
             return
-        if constraints is not self._constraints:
+        log = state.log[: state.counters[LOG_LENGTH]]
+        log = log[log < len(constraints.groups)]
+        touched = log[constraints.groups[log] > 0]
+        if constraints is not self._constraints or (realms[touched] != self._realms[touched]).any():
             self._lay_out(constraints, realms)
+        elif not len(touched):
+            return
         nodes, slots, leaders = state.nodes, state.nodes["cluster"], self._leaders
         strays = np.flatnonzero(slots[self._held] != slots[self._leader_of])
         for group in np.unique(self._starts.searchsorted(strays, "right") - 1):

@@ -124,7 +124,9 @@ class Sampler:
         """Each record's best candidates."""
         effort = self._effort(held, False)
         if thorough:  # a query has few keys, and they may be common ones
-            effort = effort._replace(postings=1000, per_key=1 << 20, candidates=width)
+            effort = effort._replace(
+                postings=1000, per_key=1 << 20, candidates=width, least_share=0.0
+            )
         out = new_survey(len(numbers), width, least, False)
         self._begin_epoch(held, model)
         self._survey(held, model, numbers, effort, out)

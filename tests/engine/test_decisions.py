@@ -1,4 +1,5 @@
 import random
+import struct
 
 import orjson
 import pytest
@@ -266,3 +267,18 @@ def test_a_refused_decision_changes_nothing(method, named, error, cause):
         with pytest.raises(error, match=cause):
             getattr(resolver, method)(*named)
         assert entities(resolver) == before and not resolver.engine.judgements.rulings
+
+
+def test_judgements_stored_in_format_1_hold_and_can_be_undone(tmp_path):
+    with resolver_with(copies(2, 2), tmp_path) as resolver:
+        for pair, verdict in (((0, 1), b"different"), ((1, 2), b"same")):
+            resolver.store.put(b"judgements/" + struct.pack(">2I", *pair), verdict)
+        resolver.commit()
+    with resolver_with(state=tmp_path) as resolver:
+        assert apart(resolver, "0-0", "0-1") and together(resolver, "0-1", "1-0")
+        same, different = resolver.decisions()
+        assert (same["action"], same["time"], different["action"]) == ("same", None, "different")
+        resolver.undo(same["id"])
+    with resolver_with(state=tmp_path) as resolver:
+        assert [one["id"] for one in resolver.decisions()] == [different["id"]]
+        assert apart(resolver, "0-0", "0-1", "1-0")

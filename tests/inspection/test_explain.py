@@ -58,6 +58,7 @@ def test_a_conflict_elsewhere_in_the_entities_is_named():
         explanation = resolver.explain("shop/q1", "crm/twin")
     assert explanation["reason"] == "in-conflict" and explanation["score"] > 0
     assert (explanation["conflict"]["a"], explanation["conflict"]["b"]) == ("crm/q1", "crm/twin")
+    assert "their entities hold crm/q1 and crm/twin" in explanation["summary"]
 
 
 def test_records_joined_through_others_show_the_chain(resolver):

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 import orjson
 from browsing import button, notice, region
-from file_helpers import made_up_word
+from file_helpers import made_up_people, made_up_word
 from playwright.sync_api import expect
 from review_cases import MARKUP, PEOPLE
 
@@ -204,3 +204,25 @@ def test_a_near_mention_is_shown_in_its_passage(page, resolver, api):
     resolver.keep_apart("news/1#0-10", "news/2#0-10")
     page.goto(f"{api.url}/#/entity?id={resolver.entity_of('news/2#0-10')}")
     expect(region(page, "Close, but apart")).to_contain_text("pilot John Smith was not there.")
+
+
+def test_a_search_finds_every_bearer_of_a_surname_and_a_misspelt_name(page, resolver, api):
+    people = [one for one in made_up_people(60) if one["email"]]
+    kings = [one | {"last_name": "King"} for one in people[:30]]
+    resolver.add([*kings, *people[30:], {"id": "bare", "last_name": "King"}], "town")
+    resolver.add({"id": "near", "first_name": "Bernrd", "last_name": "Okafor"}, "town")
+    found = region(page, "Matches").get_by_role("link")
+    page.goto(f"{api.url}/#/search?last_name=King")
+    button(page, "Show more").click()
+    expect(found.filter(has_text="King")).to_have_count(
+        len({api.entity_of(f"town/{one['id']}") for one in [*kings, {"id": "bare"}]})
+    )
+    page.goto(f"{api.url}/#/search?name=Bernrd+Masrh&born=1958-10-02")
+    expect(found.first).to_have_text("Bernard Marsh")
+
+
+def test_what_rules_a_match_out_is_named(page, serve):
+    with Resolver(settings=Settings(separate_by="tenant")) as resolver:
+        resolver.add([PEOPLE[0] | {"id": tenant, "tenant": tenant} for tenant in "ab"], "crm")
+        page.goto(f"{serve(resolver).url}/#/pair?a=crm/a&b=crm/b")
+        expect(page.locator(".summary")).to_contain_text("but they have a different tenant.")

@@ -4,12 +4,14 @@ import { get, post } from "./api.js";
 import { isMention, passage } from "./compare.js";
 import { html, notify } from "./dom.js";
 import { counted, text } from "./format.js";
-import { address, card, entityLink, meter, note, problem, redraw } from "./parts.js";
+import { action, address, card, entityLink, meter, note, problem, redraw } from "./parts.js";
+
+const [AT_FIRST, AT_MOST] = [10, 200];
 
 export async function search(query) {
   const { fields } = await get("summary");
   const labels = [...new Set(fields.filter((field) => field.kind !== "ignore").map((field) => field.label))];
-  const found = query.size > 0 && (await post("search", Object.fromEntries(query)).then(matches, problem));
+  const found = query.size > 0 && (await results(Object.fromEntries(query), AT_FIRST));
   const inputs = labels.map((label, k) => input(label, label, { value: query.get(label), autofocus: k === 0 && !found }));
   return [
     html("h1", "Search"),
@@ -55,6 +57,15 @@ function form(inputs, verb, submit) {
     }
   }
   return html("form", { onsubmit }, inputs, html("button.primary", verb));
+}
+
+async function results(fields, limit) {
+  const answer = await post("search", fields, { limit }).catch((error) => error);
+  if (answer instanceof Error) return problem(answer);
+  const shown = html("div", matches(answer));
+  const more = () => results(fields, AT_MOST).then((longer) => shown.replaceWith(longer));
+  if (answer.matches.length === limit) shown.append(limit < AT_MOST ? action("", "Show more", more) : note("There may be more. Give another field."));
+  return shown;
 }
 
 function matches({ matches }) {
