@@ -27,7 +27,7 @@ from stream_er.worker.key_changes import NEW_KEY_HEADER, OLD_KEY_HEADER, key_in
 from stream_er.worker.keys import Keys
 from stream_er.worker.layout import Layout
 from stream_er.worker.options import WorkerOptions
-from stream_er.worker.payloads import Payloads, is_framed
+from stream_er.worker.payloads import KEY_STARTS, Payloads
 from stream_er.worker.topics import Topics
 
 FIELDS_TABLE = b"worker/fields/"  # SOURCE -> every field name that it has had
@@ -113,13 +113,13 @@ class MessageReader:
         compacted: bool = False,
     ) -> None:
         sent_key, value = message.key(), message.value()
-        row_key = self.payloads.key(sent_key)
+        row_key = self.payloads.key(sent_key) if sent_key and sent_key[0] in KEY_STARTS else None
         key = check_key(row_key.id.encode() if row_key else sent_key)
         layout = self.layout(source)
         if value is None:
             record_id, cells, time, by_key = None, None, math.nan, True
         else:
-            content = self._decoded(value) if value < b"\1" and is_framed(value) else value
+            content = value if not value or value[0] else self._decoded(value)
             record_id, cells, time, by_key = layout.read(content, row_key or key)
         if given_id:
             record_id, by_key = given_id, False

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from stream_er.worker.registry.schemas import Decoder
 
 ENVIRONMENT_PREFIX = "STREAM_ER_SCHEMA_REGISTRY_"
+KEY_STARTS = frozenset(b"\0{S")  # the first bytes of the keys that may be more than text
 _FRAME_BYTES = 5
 # Schema ids begin at 1, so a small number that is sent as a key is no frame.
 _FIRST_FRAME, _PAST_FRAMES = b"\0\0\0\0\1", b"\1"

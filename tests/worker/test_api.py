@@ -69,3 +69,15 @@ def test_either_worker_answers_for_every_shard(stream, people, spawn, monkeypatc
     until(both_answer, "the other worker to take over")
     assert statuses == {200, 503}
     assert stream.dead_letters() == []
+
+
+def test_a_source_has_its_own_id_and_time_through_the_api(stream, people, spawn):
+    own = ["--set=sources.crm.id=tenant,id", "--set=sources.crm.time=seen"]
+    worker = spawn("a", "--id=number", *own).wait_until_ready()
+    session, url = requests.Session(), f"http://127.0.0.1:{worker.port}/v1/records"
+    session.trust_env = False
+    rows = [{"tenant": tenant, "id": 1, "seen": "2020"} for tenant in ("a", "b:c")]
+    assert session.post(f"{url}/crm?wait=30", json=rows).json()["applied"]
+    assert session.post(f"{url}/web?wait=30", json={"number": 7, "name": "Ada"}).json()["applied"]
+    assert stream.assignments().keys() == {"crm/a:1", "crm/b\\:c:1", "web/7"}
+    assert session.get(f"{url}/crm/a:1").json()["time"] == 1577836800
