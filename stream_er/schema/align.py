@@ -5,7 +5,7 @@ next source, which then joins the examples. There is nothing to cross-validate o
 learners' weights are fixed, and records that already match are the check on them.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -69,7 +69,26 @@ def align(columns: Sequence[Column], matches: Sequence[Match] = ()) -> dict[tupl
             label = _new_label(column, groups) if index is None else labels[index]
             groups.setdefault(label, []).append(column)
             found[source, column.field] = label
+    _align_titles(by_source, found)
     return found
+
+
+def _align_titles(by_source: dict[str, list[Column]], found: dict[tuple[str, str], str]) -> None:
+    """Each source of things has a field that names them, and those fields are one."""
+    titles = {source: _title(columns) for source, columns in by_source.items()}
+    labels = {source: found[source, title.field] for source, title in titles.items() if title}
+    usual = max(labels.values(), key=Counter(labels.values()).get, default="")  # type: ignore[arg-type]
+    for source, title in titles.items():
+        if title and usual not in (found[source, column.field] for column in by_source[source]):
+            found[source, title.field] = usual
+
+
+def _title(columns: list[Column]) -> Column | None:
+    """The short text with most distinct values, unless the rows are of people."""
+    if any(column.kind in _PARTS_OF_ONE_THING[0] for column in columns):
+        return None
+    worded = [column for column in columns if column.kind in ("text", "organisation")]
+    return max(worded, key=lambda column: len(set(column.values)), default=None)
 
 
 def _new_label(column: Column, taken: dict[str, list[Column]]) -> str:

@@ -177,7 +177,13 @@ class Catalog:
                     labelled[field.label].append(field)
         for fields in labelled.values():
             known = [f for f in fields if f.seen and not is_anonymous(f.name)] or fields
-            leader = max(known, key=lambda field: field.seen)
+            leader = max(
+                known,
+                key=lambda field: (
+                    field.kind in POOLED - {"person", "given", "middle", "family"},
+                    field.seen,
+                ),
+            )
             kinds = {field.kind for field in known} - POOLED
             kind = leader.kind if leader.kind in POOLED else min(kinds, key=_GENERAL_FIRST.index)
             for field in fields:

@@ -42,7 +42,12 @@ def hints_of(field: str) -> list[str]:
     # In `address.city.name` the last step alone would mislead, and the first would too.
     generic = len(steps) > 1 and steps[-1].lower() in ("name", "value", "label", "number")
     words = _WORD.findall(anyascii(" ".join(steps[-2 if generic else -1 :])))
-    hints = [_suggestions().get(part, "") for word in words for part in _parts(word.lower())]
+    hints = [
+        _suggestions().get(part, "")
+        for word in words
+        for part in _parts(word.lower())
+        if len(part) > 1
+    ]
     return ["" if hint == "affix" else hint for hint in hints if hint != "joining"] or [""]
 
 

@@ -1,6 +1,7 @@
 """What kind of value a field holds, from its name and a sample of its values."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 
@@ -25,6 +26,7 @@ _DECIMAL_COMMA = re.compile(r"\d,(\d{1,2}|\d{4,})(?!\d)")
 _DECIMAL_POINT = re.compile(r"\d\.(\d{1,2}|\d{4,})(?!\d)")
 _GENDERS = frozenset({"m", "f", "male", "female", "u", "w", "x", "man", "woman"})
 _LONG_TEXT_WORDS = 18
+_STAFF = 15  # so few full names in a long column are those who handle the rows
 
 
 def texts(values: Sequence[Value]) -> list[str]:
@@ -55,7 +57,7 @@ def infer_kind(field: str, values: Sequence[Value]) -> KindName:
     if share(_LINK.fullmatch) > 0.8:
         return "set"
     kind = _named_kind(hints, share(_has_digit) if sample else None)
-    if kind and (kind != "person" or share(_has_a_known_name) > 0.3):
+    if kind and (kind != "person" or (share(_has_a_known_name) > 0.3 and not _end_alike(sample))):
         return kind
     if sum(not isinstance(value, str) for value in values) > 0.2 * len(values):
         return "set"
@@ -107,13 +109,24 @@ def _kind_of_values(
         return "number"
     if share(_is_street) > 0.5:
         return "address"
-    if not hints and share(is_person) > 0.35:
+    few_people = len(sample) >= 10 * _STAFF and distinct <= _STAFF
+    if (
+        not hints
+        and share(is_person) > 0.35
+        and not ((few_people and words > 1.5) or _end_alike(sample))
+    ):
         return "person" if words > 1.5 else "given"
     if words > _LONG_TEXT_WORDS or "long" in hints:
         return "long-text"
     # Phrases may be names with variants, so they must repeat more than single words to be labels.
     few = min(0.2 * len(sample), 60) if words < 1.3 else min(0.1 * len(sample), 30)
     return "category" if distinct <= few else "text"
+
+
+def _end_alike(sample: list[str]) -> bool:
+    """Names of places and firms in Chinese or Japanese end in a word for what they are."""
+    ends = Counter(text[-1] for text in sample if text[-1] >= "\u3040")
+    return len(sample) >= 20 and sum(count for _, count in ends.most_common(3)) > len(sample) / 2
 
 
 def _has_digit(text: str) -> bool:

@@ -18,6 +18,7 @@ _PERSONAL = {"birth-date", "gender"}
 _CONTACT = {"address", "postcode", "phone", "email"}
 _NAMES = {"person", "given", "family"}
 _ONE_WORD = re.compile(r"[^\W\d_]+([-'][^\W\d_]+)*")
+_LONGEST_TITLE = 30  # words
 _IN_EMAIL_SHARE = 0.25
 _LEAST_VALUES = 5  # a handful of values has any shape by chance
 
@@ -37,6 +38,9 @@ class _Table:
 
     def share(self, field: str, test: Callable[[str], object]) -> float:
         return sum(1 for text in self.values[field] if test(text)) / len(self.values[field])
+
+    def mean_words(self, field: str) -> float:
+        return sum(len(text.split()) for text in self.values[field]) / len(self.values[field])
 
     def has_known_names(self, field: str) -> bool:
         return self.share(field, is_person) > 0.35
@@ -152,7 +156,8 @@ def _begins_two_words(table: _Table, field: str) -> bool:
 
 def _find_other_part(table: _Table, part: str) -> None:
     """As in Vorname and Name, or name and surname, or the column beside the given names."""
-    called = [field for field in table.fields if is_called_name(field)]
+    called = [field for field in table.fields if "person" in hints_of(field)]
+    called.sort(key=is_called_name, reverse=True)
     near = [table.beside(part, step) for step in (1, -1)]
     mailed = [field for field in table.fields if table.is_open(field) and table.is_in_emails(field)]
     for field in [
@@ -175,7 +180,12 @@ def _find_birth(table: _Table) -> None:
 
 
 def _find_text(table: _Table) -> None:
-    """Labels alone tell nothing apart, so the most varied of them is read as a name."""
+    """A row needs a name: its shortest description, or else its most varied label."""
+    prose = table.having({"long-text"})
+    if prose and not table.having(_NAMES | {"text", "organisation"}):
+        shortest = min(prose, key=table.mean_words)
+        if table.mean_words(shortest) <= _LONGEST_TITLE:
+            table.kinds[shortest] = "text"
     labels = table.having({"category"})
     if labels and len(table.having({"category", "gender", "number", "date", "ignore"})) == len(
         table.fields
