@@ -5,6 +5,7 @@ import time
 from bisect import bisect_right
 from collections import deque
 from collections.abc import Mapping
+from functools import cached_property
 from itertools import accumulate
 from typing import Any
 
@@ -54,7 +55,11 @@ class Inputs:
         self._held: deque[tuple[dict[Partition, int], list[Any]]] = deque()
         self._surplus: list[Any] = []
         self._refreshed_at = -_REFRESH_EVERY_S
-        self._consumer = cluster.consumer(group, {"session.timeout.ms": 6000})  # bounds `close`
+
+    @cached_property
+    def _consumer(self) -> Any:
+        """Made after the check for lost writes has closed its own, since clients are limited."""
+        return self._cluster.consumer(self._group, {"session.timeout.ms": 6000})  # bounds `close`
 
     def poll(self, most: int, *, wait: bool = True) -> list[Any]:
         """Whatever has arrived, so a batch is small when the load is light and grows with it."""
@@ -111,7 +116,8 @@ class Inputs:
         self._report()  # again, in case the last report was lost
 
     def close(self) -> None:
-        self._consumer.close()
+        if "_consumer" in vars(self):
+            self._consumer.close()
 
     def _fetch(self, most: int, wait: bool) -> list[Any]:
         for (partition, _), refreshes in self._silent.items():
