@@ -6,15 +6,18 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from stream_er.config import Settings
     from stream_er.errors import StreamErError
+    from stream_er.extensions import add_kind, add_normaliser
     from stream_er.resolver import Resolver
     from stream_er.tables import resolve
 
-__all__ = ["Resolver", "Settings", "StreamErError", "resolve"]
+__all__ = ["Resolver", "Settings", "StreamErError", "add_kind", "add_normaliser", "resolve"]
 
 _HOMES = {
     "Resolver": "resolver",
     "Settings": "config",
     "StreamErError": "errors",
+    "add_kind": "extensions",
+    "add_normaliser": "extensions",
     "resolve": "tables",
 }
 

@@ -39,12 +39,13 @@ class Section(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     pass
 
 
-class FieldSettings(Section, frozen=True):
+class FieldSettings(Section, frozen=True, omit_defaults=True):
     """What the user knows of one field. Whatever is left out is inferred."""
 
-    kind: KindName | None = None
+    kind: str | None = None  # a `KindName`, or one that `add_kind` has added
     label: str | None = None  # fields with one label are compared with each other
     survivorship: Survivorship | None = None
+    normaliser: str | None = None  # one that `add_normaliser` has added
 
 
 class SourceSettings(Section, frozen=True):
@@ -106,6 +107,8 @@ class Settings(Section, frozen=True):
     time: str | None = None
     sources: dict[str, SourceSettings] = field(default_factory=dict)
     duplicate_free: tuple[str, ...] = ()  # source names, or "all"
+    reference: tuple[str, ...] = ()  # duplicate-free sources whose values win in a golden record
+    only: tuple[str, ...] = ()  # the fields to compare, if not all
     separate_by: str | None = None  # records that differ in this field never share an entity
     day_first: bool | None = None  # the order of 01/02/2024 where nothing else shows it
     retention: Positive | None = None  # seconds; older records are forgotten
@@ -132,11 +135,13 @@ class Settings(Section, frozen=True):
         return structs.replace(self, kafka={}, schema_registry={})
 
     def is_duplicate_free(self, source: str) -> bool:
-        return source in self.duplicate_free or "all" in self.duplicate_free
+        return source in (*self.duplicate_free, *self.reference) or "all" in self.duplicate_free
 
     def of_matching(self) -> bytes:
         """The settings on which the entities depend, in a form to compare."""
         times = {name: own.time for name, own in self.sources.items() if own.time}
         time = (self.time, times) if times else self.time
         said = time, self.duplicate_free, self.separate_by, self.day_first, self.fields
-        return json.encode([*said, self.index, self.match, self.decay], order="sorted")
+        steering = {"reference": self.reference, "only": self.only}
+        given = [pair for pair in steering.items() if pair[1]]
+        return json.encode([*said, self.index, self.match, self.decay, *given], order="sorted")

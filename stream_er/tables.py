@@ -1,5 +1,6 @@
 """`stream_er.resolve`: a pandas, Polars or Arrow table in, and the same with entities out."""
 
+import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import closing
 from typing import Any
@@ -17,6 +18,7 @@ from stream_er.ingest.config_file import settings_from
 from stream_er.ingest.names import check_source, find_field
 from stream_er.ingest.objects import as_text
 from stream_er.ingest.packing import Packed, Packer, no_such_field
+from stream_er.inspection.unused import refuse_unused, unused_settings
 from stream_er.output.assignments import SCHEMA, as_batch
 from stream_er.resolver import Resolver
 from stream_er.runtime import arrays
@@ -56,6 +58,9 @@ def resolve(table: Any, settings: Settings | None = None, **options: Any) -> Any
     ):
         for blocks in stream:
             resolver.apply(blocks)
+        refuse_unused(resolver.engine.catalog, settings)
+        for unused in unused_settings(resolver.engine.catalog, settings):
+            warnings.warn(unused.message, stacklevel=2)
         resolver.settle()
         found = pa.Table.from_batches(map(as_batch, resolver.assignments()), SCHEMA)
     results = {

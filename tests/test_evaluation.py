@@ -3,10 +3,11 @@ from itertools import combinations
 from statistics import mean
 
 import pytest
-from file_helpers import run, write
+from file_helpers import made_up_people, run, save, table, write
 from hypothesis import given
 from hypothesis import strategies as st
 
+from stream_er.inspection.checking import errors
 from stream_er.inspection.evaluation import evaluate
 
 
@@ -42,3 +43,58 @@ def test_the_command_counts_what_one_side_lacks(tmp_path):
 def test_files_that_cannot_be_scored(tmp_path, content, cause):
     truth = write(tmp_path / "t.csv", "source,id,entity\ns,a,x\n")
     assert cause in run("evaluate", truth, write(tmp_path / "r.csv", content), status=1).stderr
+
+
+PAIRS = "a,b,same\ns/a,s/b,yes\ns/a,s/c,no\ns/d,s/e,true\ns/a,s/d,false\ns/b,s/e,\n"
+RESULT = (
+    "source,id,entity,confidence,name\ns,a,1,1,Ann\ns,b,1,0.95,Anne\ns,c,1,0.6,Anna\n"
+    "s,d,2,1,Bob\ns,e,3,1,Rob\n"
+)
+
+
+def test_labelled_pairs_give_a_score_errors_and_thresholds(tmp_path):
+    files = write(tmp_path / "p.csv", PAIRS), write(tmp_path / "r.csv", RESULT)
+    options = "--json", "--thresholds", "--errors", tmp_path / "e.csv"
+    figures = json.loads(run("evaluate", *files, *options).stdout)
+    assert figures["pairwise"] == {"precision": 0.5, "recall": 0.5, "f1": 0.5}
+    assert [(row["precision"], row["recall"]) for row in figures["thresholds"]] == [
+        (0.5, 0.5),
+        (1, 0.5),
+        (1, 0.5),
+        (1, 0),
+    ]
+    assert [[*row.values()] for row in table((tmp_path / "e.csv").read_text())] == [
+        ["s/a", "s/c", "false", "Ann", "Anna"],
+        ["s/d", "s/e", "true", "Bob", "Rob"],
+    ]
+    assert "Missed:\n  s/d  Bob\n  s/e  Rob" in run("evaluate", *files).stdout
+
+
+@given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 3)), min_size=1, max_size=12))
+def test_listed_errors_are_errors_and_no_imperfect_result_has_none(labels):
+    truth, result = ({("s", str(n)): pair[k] for n, pair in enumerate(labels)} for k in (0, 1))
+    found = errors(truth, result)
+    assert all(same == (truth[a] == truth[b]) != (result[a] == result[b]) for a, b, same in found)
+    assert bool(found) == (evaluate(truth, result).pairwise.f1 < 1)
+
+
+def test_judgements_that_are_held_back_measure_the_state(tmp_path):
+    people, state, out = (
+        save(tmp_path / "p.csv", made_up_people(40)),
+        tmp_path / "s",
+        tmp_path / "o.csv",
+    )
+    # Each label is false to the data, so only a judgement that was given can make it hold.
+    pairs = write(
+        tmp_path / "j.csv", "a,b,same\n" + "".join(f"p/{n}-a,p/{n}-b,no\n" for n in range(8))
+    )
+    said = run(
+        "resolve", people, "--state", state, "--out", out, "--feedback", pairs, "--hold-back", 0.5
+    )
+    figures = json.loads(
+        run("evaluate", pairs, out, "--state", state, "--json", "--thresholds").stdout
+    )
+    assert f"Of {figures['pairs']} judgements held back" in said.stderr
+    assert 0 < figures["judged"] == 8 - figures["pairs"] < 8
+    assert figures["errors"][0]["a_fields"]["last_name"]
+    assert figures["thresholds"][0]["threshold"] < 0.5

@@ -27,6 +27,10 @@ class Console:
         if not self._quiet:
             self._write(line)
 
+    def warn(self, line: str) -> None:
+        """Also when quiet."""
+        self._write(line)
+
     def reject(self, message: str) -> None:
         self.rejected += 1
         if not self._on_terminal or self.rejected <= MOST_REJECTS_ON_A_TERMINAL:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -35,6 +35,18 @@ _SETTINGS_OPTIONS = [
         help="No entity has two records of this source. Repeatable; 'all' for every source.",
     ),
     click.option(
+        "--reference",
+        multiple=True,
+        metavar="SOURCE",
+        help="A fixed list: its records never join each other, and its values win. Repeatable.",
+    ),
+    click.option(
+        "--only",
+        multiple=True,
+        metavar="FIELD",
+        help="Compare this field, and none that is not named so. Repeatable.",
+    ),
+    click.option(
         "--batch-size",
         type=click.IntRange(min=1),
         metavar="N",
@@ -56,7 +68,7 @@ _SETTINGS_OPTIONS = [
 ]
 _SETTINGS_NAMES = frozenset(
     ("id_field", "time_field", "duplicate_free", "batch_size", "mapping", "config", "overrides")
-) | {"registry_url"}
+) | {"registry_url", "reference", "only"}
 
 
 def settings_options(function: Command) -> Command:
@@ -85,6 +97,8 @@ def settings_over(base: dict[str, Any]) -> "Settings":
         id=given["id_field"],
         time=given["time_field"],
         duplicate_free=given["duplicate_free"] or None,
+        reference=given["reference"] or None,
+        only=given["only"] or None,
         batch_size=given["batch_size"],
     )
     if given["mapping"]:
@@ -116,17 +130,20 @@ def moment_of(as_of: str | None, settings: "Settings") -> float | None:
     return moment
 
 
-def _holding_a_state(_context: click.Context, _option: click.Parameter, folder: Path) -> Path:
+def _holding_a_state(
+    _context: click.Context, _option: click.Parameter, folder: Path | None
+) -> Path | None:
     # Opening would create an empty state, and answer as if the records were gone.
-    if not (folder / "rocksdb").is_dir():
+    if folder and not (folder / "rocksdb").is_dir():
         raise click.BadParameter(f"{folder} holds no state. `stream-er resolve --state` makes one.")
     return folder
 
 
-existing_state_option = click.option(
+_state_option = partial(
+    click.option,
     "--state",
-    required=True,
     type=click.Path(file_okay=False, path_type=Path),
     callback=_holding_a_state,
     help="A state folder that `resolve` or `worker` wrote.",
 )
+existing_state_option, optional_state_option = _state_option(required=True), _state_option()

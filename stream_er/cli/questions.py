@@ -1,8 +1,7 @@
 """`stream-er questions`"""
 
-from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -25,9 +24,8 @@ def command(state: Path, out: Path | None, limit: int, settings: "Settings") -> 
     """
     import pyarrow as pa
 
-    from stream_er.cli.summary import describe_escapes
+    from stream_er.cli.pair_tables import write_pairs
     from stream_er.output.destination import destination
-    from stream_er.output.tabular import write_objects
 
     target = destination(out)
     with open_resolver(state, settings) as resolver:
@@ -36,12 +34,4 @@ def command(state: Path, out: Path | None, limit: int, settings: "Settings") -> 
             | {f"{side}_fields": resolver.record(pair[side])["fields"] for side in "ab"}
             for pair in resolver.questions(limit)
         ]
-    leading = {"a": pa.string(), "b": pa.string(), "same": pa.bool_(), "probability": pa.float64()}
-    if escaped := write_objects(target, lambda: rows, pa.schema(leading), _side_by_side):
-        click.echo(describe_escapes(escaped), err=True)
-
-
-def _side_by_side(row: Mapping[str, Any]) -> Iterator[tuple[str, str | list[str]]]:
-    for name in row["a_fields"] | row["b_fields"]:
-        for side in "ab":
-            yield f"{side}:{name}", row[f"{side}_fields"].get(name, "")
+    write_pairs(target, rows, probability=pa.float64())

@@ -38,6 +38,13 @@ if TYPE_CHECKING:
 @click.option("--with-fields", is_flag=True, help="Put each record's own fields beside its entity.")
 @click.option("--report", type=WRITABLE_FILE, help="Also write an overview, as one .html file.")
 @click.option("--feedback", type=READABLE_FILE, help="Judgements, in the columns a, b and same.")
+@click.option(
+    "--hold-back",
+    type=click.FloatRange(0, 1, max_open=True),
+    default=0.0,
+    metavar="SHARE",
+    help="Keep this share of the judgements from the model, and measure it on them.",
+)
 @click.option("--updates", is_flag=True, help="A later row replaces an earlier one of the same id.")
 @click.option(
     "--snapshot",
@@ -61,6 +68,7 @@ def command(
     with_fields: bool,
     report: Path | None,
     feedback: Path | None,
+    hold_back: float,
     updates: bool,
     snapshot: bool,
     force: bool,
@@ -75,21 +83,25 @@ def command(
     began = time.perf_counter()
     from stream_er.cli.console import Console
     from stream_er.cli.document_run import DocumentRun
+    from stream_er.cli.holding_back import HeldBack
     from stream_er.cli.snapshots import Snapshots
     from stream_er.cli.summary import describe_run
     from stream_er.ingest.feed import Feed
     from stream_er.ingest.judgements import read_judgements
+    from stream_er.inspection.unused import refuse_unused, unused_settings
     from stream_er.output.assignments import write_assignments
     from stream_er.output.destination import LINK_FORMATS, TABLE_FORMATS, destination
 
     if force and not snapshot:
         raise click.UsageError("--force is for --snapshot.")
+    if hold_back and not feedback:
+        raise click.UsageError("--hold-back is for --feedback.")
     if snapshot and documents:
         raise click.UsageError("--snapshot is for files of records, and not for documents.")
     inputs = [feedback, *(file.path for file in files)]
     target = destination(out, TABLE_FORMATS | LINK_FORMATS, inputs)
     page = report and destination(report, {".html": "html", ".htm": "html"}, inputs, "--report")
-    judgements = read_judgements(feedback) if feedback else []
+    held_back = HeldBack(read_judgements(feedback) if feedback else [], hold_back)
     counts: Counter[str] = Counter()
     with open_resolver(state, settings, quiet) as resolver, closing(Console(quiet)) as console:
         remember(resolver.store, resolver.settings)
@@ -113,7 +125,8 @@ def command(
                 console.advance(sum(map(len, blocks)), feed.accepted.total())
         for deletes in snapshots.deletes(plain):
             counts.update(resolver.apply([deletes]).counts)
-        if judgements:
+        counts.update(held_back.measure_before(resolver))
+        if judgements := held_back.given:
             changes = resolver.apply([], judgements)
             counts.update(changes.counts, judged=len(judgements) - len(changes.refused))
             for judgement, reason in changes.refused:
@@ -124,6 +137,8 @@ def command(
         console.close()
         if console.rejected and not len(resolver):
             raise click.ClickException("no record could be read")
+        if not state:
+            refuse_unused(resolver.engine.catalog, resolver.settings)
         counts["escaped"] = write_assignments(target, resolver, with_fields)
         if page:
             from stream_er.web.report import report_html
@@ -134,6 +149,10 @@ def command(
             console.say(line)
         for line in run.describe() if run else ():
             console.say(line)
+        if hold_back:
+            console.warn(held_back.describe(resolver))
+        for unused in unused_settings(resolver.engine.catalog, resolver.settings):
+            console.warn(f"Note: {unused.message}")
     for refusal in snapshots.refusals:
         click.echo(refusal, err=True)
     if console.rejected:

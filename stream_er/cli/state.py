@@ -24,10 +24,11 @@ _FIRST_RUN = "The first run compiles stream-er for this machine. Later runs star
 
 @contextmanager
 def open_resolver(
-    folder: Path | None, given: "Settings", quiet: bool = False
+    folder: Path | None, given: "Settings | None" = None, quiet: bool = False
 ) -> Iterator["Resolver"]:
-    """For a command that has `settings_options`, which made `given`."""
+    """For a command that has `settings_options`, which made `given`, or that takes no settings."""
     from stream_er.engine.precompile import compile_aside
+    from stream_er.ingest.config_file import settings_from
     from stream_er.resolver import Resolver
     from stream_er.runtime.kernels import compiled
     from stream_er.state.store import Store
@@ -39,7 +40,9 @@ def open_resolver(
             if not quiet:
                 click.echo(_FIRST_RUN, err=True)
         remembered = store.get_json(SETTINGS_KEY)
-        resolver = Resolver(store, settings_over(remembered) if remembered else given)
+        if remembered:
+            given = settings_over(remembered) if given else settings_from(remembered)
+        resolver = Resolver(store, given)
     except BaseException:
         store.close()
         raise

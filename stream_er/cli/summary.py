@@ -2,14 +2,9 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import chain
 from typing import TYPE_CHECKING, Any
 
-from stream_er.ingest.ids import find_id_fields
-from stream_er.ingest.names import find_field
-
 if TYPE_CHECKING:
-    from stream_er.config import Settings
     from stream_er.documents.feed import DocumentFeed
     from stream_er.ingest.feed import Feed
     from stream_er.resolver import Resolver
@@ -35,7 +30,6 @@ def describe_run(
         empty = not feed.accepted[file.source] and not feed.rejected[file.source]
         for note in file.notes + ["it has no records"] * empty:
             yield f"Note: {file}: {note}."
-    yield from _unused_settings(resolver, state["fields"])
     if counts["escaped"]:
         yield describe_escapes(counts["escaped"])
 
@@ -74,30 +68,3 @@ def _fields(fields: list[dict[str, Any]]) -> Iterator[str]:
         yield f"  {label:{label_width}}  {kind:{max(map(len, kinds))}}  {holders}".rstrip()
     if len(by_label) > len(shown):
         yield f"  and {len(by_label) - len(shown):,} more; `stream-er settings` prints them all"
-
-
-def _unused_settings(resolver: "Resolver", fields: list[dict[str, Any]]) -> Iterator[str]:
-    """A name that matches nothing may be meant for a later file, or may be misspelt."""
-    sources = {field["source"] for field in fields}
-    names = {n for field in fields for n in (field["field"], f"{field['source']}/{field['field']}")}
-    settings = resolver.settings
-    for source in sorted(set(settings.duplicate_free) - sources - {"all"}):
-        yield f"Note: --duplicate-free names {source!r}, and there is no such source."
-    for source in sorted(settings.sources.keys() - sources):
-        yield f"Note: the setting sources names {source!r}, and there is no such source."
-    known = names | {field["label"] for field in fields}
-    named = {"separate_by": [settings.separate_by], "decay.histories": [settings.decay.histories]}
-    for key, wanted in (named | {"index.keys": [*chain(*settings.index.keys)]}).items():
-        for name in wanted:
-            if name and not find_field(name, known):
-                yield f"Note: the setting {key} names {name!r}, and no record has such a field."
-    absent = sorted(set(settings.fields) - names)
-    # A mapping may list the id, which is not among a record's fields.
-    if unused := [name for name in absent if not _is_id(settings, name)]:
-        listed = ", ".join(unused[:5]) + ", ..." * (len(unused) > 5)
-        yield f"Note: the settings or the mapping name fields that no record has: {listed}."
-
-
-def _is_id(settings: "Settings", name: str) -> bool:
-    source, _, field = name.rpartition("/")
-    return any(find_id_fields(settings.for_source(source).id, [field]))

@@ -31,6 +31,7 @@ from stream_er.sampler.regroup import Upholder
 from stream_er.sampler.schedule import STEPS, Sampler
 from stream_er.sampler.scorer import WORK
 from stream_er.schema.catalog import Catalog
+from stream_er.schema.normalising import normalised
 from stream_er.state import pages
 from stream_er.state.records import Block, RecordTable
 from stream_er.state.store import Store
@@ -96,6 +97,8 @@ class Engine:
         self.recount()
 
     def encode(self, block: Block) -> None:
+        data = normalised(self.catalog, self.catalog.sources[block.source], block.data)
+        block = block._replace(data=data)
         self.held.encode(*block, self.records.times[block.numbers])
         if self.settings.is_duplicate_free(self.catalog.sources[block.source].name):
             self.pin(block.numbers[block.numbers >= 0])

@@ -141,6 +141,11 @@ def _contenders(engine: Engine, slots: Array, large: Array, survivor: Survivor) 
             engine.tallies.finalists(int(slots[place]), survivor, state.nodes["cluster"], everyone)
         )
         pairs.append(place << 32 | finalists[-1] >> 32)
+        if survivor.listed.any():  # every value of a reference record can win
+            held = everyone().astype(np.int64)
+            listed = held[survivor.listed[engine.records.directory.sources(held)]]
+            finalists[-1] = finalists[-1][~np.isin(finalists[-1] >> 32, listed)]
+            pairs.append(place << 32 | listed)
     both = union(*pairs)
     numbers, places = both.astype(np.int32), both >> 32
     seen = sightings(engine.records, numbers, places, len(slots), survivor.labelling)

@@ -98,5 +98,5 @@ class Republisher:
 def _golden_settings(engine: Engine) -> str:
     golden, fields = engine.settings.golden, engine.settings.fields
     own = sorted((name, one.survivorship) for name, one in fields.items() if one.survivorship)
-    said = golden.survivorship, golden.source_priority, own
+    said = golden.survivorship, golden.source_priority, own, *engine.settings.reference
     return msgspec.json.encode(said).decode() if any(said) else ""

@@ -41,6 +41,7 @@ class Survivor:
                 self.rules[numbers[field.label]] = _RULES[rule]
         rank = {source: k for k, source in enumerate(golden.source_priority)}
         self.ranks = np.array([rank.get(source.name, len(rank)) for source in sources], int)
+        self.listed = np.array([source.name in settings.reference for source in sources], bool)
         self.labelling = Labelling(
             np.cumsum([0, *(len(source.fields) for source in sources)]),
             np.array([numbers[field.label] for _, field in fields], int),
@@ -54,6 +55,7 @@ class Survivor:
 
     def choose(self, seen: Sightings) -> Sightings:
         """The survivors: for each label one, or by the rule all-values a run of distinct ones."""
+        seen = self._without_overruled(seen) if self.listed.any() else seen
         most = int(np.diff(seen.ends, prepend=0).max(initial=0))
         sizes = 4 * most + 1, *[len(seen.found)] * 3, *[len(self.labels)] * 2
         scratch = _Scratch(*(np.empty(size, np.int32) for size in sizes))
@@ -61,6 +63,13 @@ class Survivor:
         chosen = seen._replace(found=np.empty_like(seen.found), ends=np.empty_like(seen.ends))
         count = _choose(seen, self.rules, self.ranks, scratch, chosen)
         return chosen._replace(found=chosen.found[:count])
+
+    def _without_overruled(self, seen: Sightings) -> Sightings:
+        """Where a reference list gives an entity a value, no other source's counts."""
+        entity = np.repeat(np.arange(len(seen.ends)), np.diff(seen.ends, prepend=0))
+        topics = entity * len(self.labels) + seen.found["label"]
+        listed = self.listed[seen.sources[seen.found["member"]]]
+        return seen.where(listed | ~np.isin(topics, topics[listed]))
 
 
 @inner

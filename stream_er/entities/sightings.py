@@ -28,6 +28,10 @@ class Sightings(NamedTuple):
         items = [item.decode() for item in self.data[start:end].tobytes().split(ITEM)]
         return items if len(items) > 1 else items[0]
 
+    def where(self, kept: Array) -> "Sightings":
+        ends = np.concatenate([[0], np.cumsum(kept)])[self.ends]
+        return self._replace(found=self.found[kept], ends=ends)
+
 
 class Labelling(NamedTuple):
     starts: Array  # of each source's fields, in `labels`

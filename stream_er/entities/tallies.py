@@ -140,8 +140,7 @@ def narrowed(seen: Sightings, finalists: Array) -> Sightings:
     member = seen.found["member"]
     numbers = seen.numbers[member].astype(np.int64)
     kept = np.isin(numbers << 32 | _places(member), finalists) | ~np.isin(numbers, finalists >> 32)
-    ends = np.concatenate([[0], np.cumsum(kept)])[seen.ends]
-    return seen._replace(found=seen.found[kept], ends=ends)
+    return seen.where(kept)
 
 
 def _places(member: Array) -> Array:

@@ -3,7 +3,6 @@
 import tomllib
 from collections.abc import Iterable, Mapping
 from copy import deepcopy
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +13,7 @@ from msgspec.structs import replace
 
 from stream_er.config import FieldSettings, Settings
 from stream_er.errors import SettingsError
+from stream_er.extensions import advice, in_built_in_terms
 
 Tree = dict[str, Any]
 
@@ -34,10 +34,13 @@ def load_settings(
 def settings_from(tree: Tree) -> Settings:
     _check(tree, inspect.type_info(Settings), ())
     try:
-        return msgspec.convert(tree, Settings)
+        settings = msgspec.convert(tree, Settings)
     except msgspec.ValidationError as error:
         cause, _, where = str(error).partition(" - at `$.")
         raise SettingsError(f"setting {where.rstrip('`')}: {cause.replace('`', '')}") from error
+    for name, given in settings.fields.items():
+        in_built_in_terms(name, given)
+    return settings
 
 
 def with_labels(settings: Settings, labels: Mapping[tuple[str, str], str]) -> Settings:
@@ -130,8 +133,8 @@ def _check(value: Any, expected: inspect.Type, path: tuple[str, ...]) -> None:
         for name, inner in value.items():
             _check(inner, _child(expected, name, path), (*path, name))
     elif isinstance(expected, inspect.LiteralType) and value not in (*expected.values, None):
-        advice = _advice(str(value), [str(choice) for choice in expected.values])
-        raise SettingsError(f"setting {'.'.join(path)} cannot be {value!r}. {advice}")
+        hint = advice(str(value), [str(choice) for choice in expected.values])
+        raise SettingsError(f"setting {'.'.join(path)} cannot be {value!r}. {hint}")
 
 
 def _child(parent: inspect.Type, name: str, path: tuple[str, ...]) -> inspect.Type:
@@ -144,13 +147,7 @@ def _child(parent: inspect.Type, name: str, path: tuple[str, ...]) -> inspect.Ty
             return _bare(field.type)
     known = [field.encode_name for field in parent.fields]
     prefix = "".join(f"{part}." for part in path)
-    raise SettingsError(f"there is no setting {prefix}{name}. {_advice(name, known, prefix)}")
-
-
-def _advice(word: str, known: list[str], prefix: str = "") -> str:
-    for close in get_close_matches(word, known, 1):
-        return f"Did you mean {prefix}{close}?"
-    return f"The choices are: {', '.join(known)}."
+    raise SettingsError(f"there is no setting {prefix}{name}. {advice(name, known, prefix)}")
 
 
 def _bare(expected: inspect.Type) -> inspect.Type:

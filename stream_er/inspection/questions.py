@@ -11,6 +11,7 @@ from stream_er.engine.parts import Engine
 from stream_er.inspection.explain import probability
 from stream_er.operators.examples import mates
 from stream_er.operators.training import sigmoid
+from stream_er.records import Key
 from stream_er.runtime.kernels import Array
 from stream_er.sampler.describe import describe
 
@@ -85,3 +86,14 @@ def questions(engine: Engine, limit: int) -> list[dict[str, Any]]:
         {"a": keys[2 * k], "b": keys[2 * k + 1], "probability": round(probability(log_odds), 4)}
         for k, log_odds in enumerate(odds.tolist())
     ]
+
+
+def near_misses(engine: Engine) -> dict[tuple[str, str], tuple[tuple[str, str], float]]:
+    """For each lone record that nearly joined an entity: its partner there, and the probability."""
+    numbers = engine.records.numbers()
+    numbers = numbers[engine.sampler.sizes(numbers) == 1]
+    views = engine.sampler.outlooks(engine.held, engine.model, numbers).outlooks
+    numbers, views = numbers[views["partner"] >= 0], views[views["partner"] >= 0]
+    keys, partners = (map(Key.parse, engine.records.keys(n)) for n in (numbers, views["partner"]))
+    chances = np.exp(views["best"] - views["log_total"]).tolist()
+    return dict(zip(keys, zip(partners, chances, strict=True), strict=True))

@@ -85,7 +85,7 @@ def write_objects(
 
 def _cell(value: str | list[str] | None, as_list: bool) -> str | list[str] | None:
     if isinstance(value, str):
-        return [value] if as_list else value
+        return ([value] if as_list else value) if value else None
     return value if as_list or value is None else orjson.dumps(value).decode()
 
 

@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from typing import cast
 
 import msgspec
 import numpy as np
 
 from stream_er.config import FieldSettings, KindName, Settings
 from stream_er.errors import InputError
+from stream_er.extensions import in_built_in_terms
 from stream_er.ingest.names import find_field
 from stream_er.records import CELL, MENTION_FIELDS, ROW, Fields, Rows, Value
 from stream_er.runtime.kernels import Array
@@ -72,6 +74,7 @@ class Source(msgspec.Struct):
 class Catalog:
     def __init__(self, store: Store, settings: Settings) -> None:
         self._store, self._settings = store, settings
+        self._given = {name: in_built_in_terms(name, one) for name, one in settings.fields.items()}
         self._stored = store.get(CATALOG_KEY) or b"[]"
         self.sources = msgspec.json.decode(self._stored, type=list[Source])
         self.numbers = {source.name: number for number, source in enumerate(self.sources)}
@@ -119,7 +122,10 @@ class Catalog:
             shown = {}
             for field in source.fields:
                 values = [row[field.name] for row in samples[number] if field.name in row]
-                if field.judged_on < ENOUGH_VALUES and (values or field.judged_on < 0):
+                left_out = field.kind == "ignore" and bool(self._settings.only)
+                if (field.judged_on < ENOUGH_VALUES or left_out) and (
+                    values or field.judged_on < 0
+                ):
                     self._judge(field, values)
                 shown[field.name] = texts(values)
             kinds = settle_kinds(
@@ -136,6 +142,7 @@ class Catalog:
         self._apply_settings()
         self._harmonise()
         self._apply_settings()
+        self._keep_only_wanted()
         after = self._decisions()
         return any(after[key] != decision for key, decision in before.items())
 
@@ -156,7 +163,7 @@ class Catalog:
         }
 
     def settings_of(self, source: str, field: str) -> FieldSettings:
-        given = self._settings.fields
+        given = self._given
         return given.get(f"{source}/{field}") or given.get(field) or FieldSettings()
 
     def _apply_settings(self) -> None:
@@ -165,8 +172,29 @@ class Catalog:
             time = time and find_field(time, source.names)
             for field in source.fields:
                 given = self.settings_of(source.name, field.name)
-                field.kind = "ignore" if field.name == time else given.kind or field.kind
+                kind = cast(KindName | None, given.kind)
+                field.kind = "ignore" if field.name == time else kind or field.kind
                 field.label = given.label or field.label
+
+    def named(self, wanted: str) -> list[tuple[Source, Field]]:
+        """The fields that a setting means: SOURCE/FIELD, or all with that name or its label."""
+        every = [(source, field) for source in self.sources for field in source.fields]
+        source, _, name = wanted.partition("/")
+        if exact := [(s, f) for s, f in every if s.name == source and find_field(name, [f.name])]:
+            return exact
+        labels = {f.label for _, f in every if find_field(wanted, [f.name, f.label])}
+        return [(s, f) for s, f in every if f.label in labels]
+
+    def _keep_only_wanted(self) -> None:
+        wanted = {id(field) for name in self._settings.only for _, field in self.named(name)}
+        for source in self.sources if self._settings.only else ():
+            time = self._settings.for_source(source.name).time
+            for field in source.fields:
+                if id(field) not in wanted:
+                    field.kind = field.kind if field.of_mention else "ignore"
+                elif field.kind == "ignore" and not (time and find_field(time, [field.name])):
+                    given = self.settings_of(source.name, field.name)
+                    field.kind = "ignore" if given.kind else "identifier"
 
     def _harmonise(self) -> None:
         """Give the fields of one label kinds that can be compared."""
