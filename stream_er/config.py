@@ -73,6 +73,11 @@ class MatchSettings(Section, frozen=True):
     threshold: Annotated[float, Meta(gt=0, lt=1)] = 0.5
 
 
+class RuleSettings(Section, frozen=True):
+    same: tuple[str, ...] = ()  # records with an equal value in one of these are one entity
+    different: tuple[str, ...] = ()  # no entity has two values of one of these
+
+
 class OptimizerSettings(Section, frozen=True):
     plan: Literal["auto", "full", "early-stop", "compress", "baseline"] = "auto"
     confidence: Annotated[float, Meta(gt=0.5, lt=1)] = 0.99  # at which early stopping stops
@@ -118,6 +123,7 @@ class Settings(Section, frozen=True):
     index: IndexSettings = IndexSettings()
     ftrl: FtrlSettings = FtrlSettings()
     match: MatchSettings = MatchSettings()
+    rules: RuleSettings = RuleSettings()
     optimizer: OptimizerSettings = OptimizerSettings()
     decay: DecaySettings = field(default_factory=DecaySettings)
     golden: GoldenSettings = GoldenSettings()
@@ -142,6 +148,6 @@ class Settings(Section, frozen=True):
         times = {name: own.time for name, own in self.sources.items() if own.time}
         time = (self.time, times) if times else self.time
         said = time, self.duplicate_free, self.separate_by, self.day_first, self.fields
-        steering = {"reference": self.reference, "only": self.only}
+        steering = {"reference": self.reference, "only": self.only} | structs.asdict(self.rules)
         given = [pair for pair in steering.items() if pair[1]]
         return json.encode([*said, self.index, self.match, self.decay, *given], order="sorted")

@@ -19,6 +19,7 @@ from stream_er.engine.publishing import AssignmentBlock, Changes, Entity, Messag
 from stream_er.engine.republishing import Republisher
 from stream_er.engine.retention import Retention
 from stream_er.engine.revision import Reviser
+from stream_er.engine.ruling import enforce_rules, follow_rules
 from stream_er.errors import InputError, NotFoundError, StateError, StreamErError
 from stream_er.ingest.changes import read_object
 from stream_er.ingest.judgements import read_decision
@@ -83,6 +84,7 @@ class Resolver:
             with self._timed("index"):  # 2. They are encoded, indexed and weighed.
                 revising = reviser.is_due(len(edited) + len(removed))
                 self._index(written, edited)
+                fellows = follow_rules(engine, edited, removed, fellows)
             with self._timed("sample"):  # 3. The sampler places them.
                 engine.place(edited, not len(fellows), 0 if reviser.guess_will_do else STEPS)
                 engine.place(fellows)
@@ -123,6 +125,7 @@ class Resolver:
         self, counts: dict[str, int], refused: list[tuple[Feedback, StreamErError]]
     ) -> Changes:
         with self._timed("entities"):  # 5. Entities get their ids, and the writes are made ready.
+            enforce_rules(self.engine)
             self._republisher.mark()
             outcome = self.engine.save()
             self._reviser.save()

@@ -8,6 +8,7 @@ import numpy as np
 from stream_er.engine import decisions, undoing
 from stream_er.engine.objections import check
 from stream_er.engine.parts import Engine
+from stream_er.engine.ruling import enforce_rules
 from stream_er.errors import StreamErError
 from stream_er.operators.training import learn_judgements
 from stream_er.records import Decision, Feedback, Judgement, Undo
@@ -23,7 +24,7 @@ def take_feedback(engine: Engine, feedback: Sequence[Feedback]) -> Taken:
     for piece in feedback:
         if not isinstance(piece, Judgement):  # it speaks of the entities as they now are
             _act_on(engine, pairs)
-            engine.uphold()
+            enforce_rules(engine)
         try:
             numbers = check(engine, piece)
         except StreamErError as error:

@@ -15,6 +15,7 @@ from stream_er.match.working_set import WorkingSet
 from stream_er.operators import frequencies, rarity
 from stream_er.operators.judgements import RULINGS_PREFIX, Judgements
 from stream_er.operators.learner import Learner
+from stream_er.rules.table import RuleTable
 from stream_er.runtime.kernels import Array
 from stream_er.runtime.threads import Threads
 from stream_er.sampler.clusters import (
@@ -88,6 +89,7 @@ class Engine:
     def encode_all(self, blocks: Iterable[Block]) -> None:
         """Build the working set anew."""
         self.held = WorkingSet(Plan(self.settings), self.threads)
+        self.rules = RuleTable(self.catalog, self.records, self.settings)
         self.held.plan.update(self.catalog.sources)
         self.learner.follow(self.held.plan)
         for block in blocks:
@@ -95,6 +97,14 @@ class Engine:
         numbers = self.records.numbers()
         self.held.add_to_index(numbers, len(numbers))
         self.recount()
+        if self.rules.rules:
+            self.read_rules(numbers, numbers[:0])
+
+    def read_rules(self, edited: Array, removed: Array) -> Array:
+        """Returns the records whose value under a rule has become filler."""
+        freed = self.rules.follow(edited, removed, self.held.corpus.records["realm"])
+        self.update_model()
+        return freed
 
     def encode(self, block: Block) -> None:
         data = normalised(self.catalog, self.catalog.sources[block.source], block.data)

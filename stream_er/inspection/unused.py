@@ -39,6 +39,8 @@ def unused_settings(catalog: Catalog, settings: Settings) -> Iterator[Unused]:
     plain = {*labels, *(field.name for _, field in fields)}
     lacking = {
         "only": [name for name in settings.only if not catalog.named(name)],
+        "rules.same": [name for name in settings.rules.same if not catalog.named(name)],
+        "rules.different": [name for name in settings.rules.different if not catalog.named(name)],
         "separate_by": [n for n in [settings.separate_by] if n and not find_field(n, plain)],
         "decay.histories": [n for n in [settings.decay.histories] if n and not catalog.named(n)],
         "index.keys": [name for name in chain(*settings.index.keys) if name not in plain],

@@ -1,0 +1,1 @@
+"""`rules.same` and `rules.different`, which rank below judgements and above the score."""
