@@ -13,6 +13,7 @@ from stream_er.engine.parts import Engine
 from stream_er.operators.decay_learning import learn_decay
 from stream_er.operators.examples import generate
 from stream_er.operators.training import train
+from stream_er.records import Fields
 from stream_er.runtime.kernels import Array
 from stream_er.runtime.number_sets import union, without
 from stream_er.sampler.clusters import SETTLED, members
@@ -56,14 +57,16 @@ class Reviser:
     def follow_schema(self, examples: Array, with_matches: bool = False) -> bool:
         """Infer the schema from samples. Returns whether every record was encoded again."""
         engine, records = self._engine, self._engine.records
-        numbers, samples = records.numbers(), {}
+        numbers = records.numbers()
         origins, examples = records.directory.sources(numbers), np.intersect1d(examples, numbers)
-        for source in range(len(engine.catalog.sources)):
+
+        def sample_of(source: int) -> list[Fields]:
             own = numbers[origins == source]
             spread = own[np.linspace(0, len(own) - 1, min(len(own), SAMPLE_ROWS)).astype(int)]
             shown = examples[records.directory.sources(examples) == source][:SAMPLE_ROWS]
-            samples[source] = records.fields(union(spread, shown))
-        if engine.catalog.infer(samples, self._matches(numbers) if with_matches else []):
+            return records.fields(union(spread, shown))
+
+        if engine.catalog.infer(sample_of, self._matches(numbers) if with_matches else []):
             engine.encode_all(records.blocks())
             self.backlog = numbers
             return True

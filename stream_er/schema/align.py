@@ -7,9 +7,12 @@ learners' weights are fixed, and records that already match are the check on the
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from functools import lru_cache
+from heapq import nlargest
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from stream_er.config import KindName
 from stream_er.records import Fields, Value
@@ -26,6 +29,8 @@ Match = tuple[tuple[str, Fields], tuple[str, Fields]]
 
 NAME_WEIGHT = 0.7
 SAME_KIND_WEIGHT = 0.1
+TELLING_KIND_WEIGHT = 0.35  # for a kind that a source seldom has twice
+NAMELESS_CREDIT = 0.08  # a column such as `c1` cannot earn what a like name earns
 AGREEMENT_WEIGHT = 1.5
 ENOUGH = 0.42  # the score at which two fields are taken to be one
 UNRELATED_NAMES = 0.2  # names less alike than this count against a pair
@@ -33,9 +38,14 @@ DECISIVE = 10.0
 CLEARLY_BETTER = 0.7  # by this much, the values' evidence overrules equal names
 SLIGHTLY_BETTER = 0.03  # and by this much, equal placeholders such as `c1`
 EXAMPLES_OF_A_LABEL = 4  # or each source would cost more than the one before
+LABELS_TRIED = 40  # likewise
 MATCHES_USED = 100
 MATCHES_FOR_HALF_TRUST = 4
 
+_AGREEING = 0.2  # within matches, which shows two fields to be one
+_SAME_LAYOUT = 0.6  # where this share of equal placeholders hold, the files have one layout
+_TELLING_KINDS = {"person", "given", "middle", "family", "birth-date", "gender", "email"}
+_TELLING_KINDS |= {"postcode", "latitude", "longitude"}
 _PARTS_OF_ONE_THING = ({"person", "given", "middle", "family"}, {"latitude", "longitude"})
 
 
@@ -43,63 +53,94 @@ class Column(NamedTuple):
     source: str
     field: str
     kind: KindName
-    values: list[str]
+    values: Sequence[str]
+
+
+class SharedSchema:
+    """The labels so far. A label is the name of the first field that has it, so a later source
+    never changes an earlier one's labels."""
+
+    def __init__(self, matches: Sequence[Match] = ()) -> None:
+        """`matches` are pairs of (source, fields) that are known to be one entity."""
+        self._matches = matches
+        self._groups: dict[str, list[Column]] = {}
+        self._by_shape: dict[frozenset[tuple[str, str]], dict[str, str]] = {}
+        self._titles: Counter[str] = Counter()
+
+    def add(self, columns: Sequence[Column], labels: Sequence[str], title: str | None) -> None:
+        """Take in a source's labelled columns. `title` is the field that names its things."""
+        by_field = {column.field: label for column, label in zip(columns, labels, strict=True)}
+        if self._by_shape.setdefault(_shape(columns), by_field) is by_field or not all(
+            map(_is_named, columns)
+        ):
+            for column, label in zip(columns, labels, strict=True):
+                self._groups.setdefault(label, []).append(column)
+        if title in by_field:
+            self._titles[by_field[title]] += 1
+
+    def labels_for(self, columns: Sequence[Column], title: str | None) -> list[str]:
+        """A different label for each of a new source's columns."""
+        twin = self._by_shape.get(_shape(columns))
+        if twin and all(map(_is_named, columns)):  # as with one file for each month
+            return [twin[column.field] for column in columns]
+        groups = self._candidates(columns)
+        known = list(groups)
+        chosen = _choose(columns, groups, self._matches) if groups and columns else []
+        found = {c.field: known[k] for c, k in zip(columns, chosen, strict=False) if k is not None}
+        # Each source of things has a field that names them, and those fields are one.
+        for usual, _ in self._titles.most_common(1):
+            if title is not None and usual not in found.values():
+                found[title] = usual
+        for column in columns:
+            if column.field not in found:
+                label = column.field
+                while label in self._groups or label in found.values():
+                    label = f"{column.source}/{label}"
+                found[column.field] = label
+        return [found[column.field] for column in columns]
+
+    def _candidates(self, columns: Sequence[Column]) -> dict[str, list[Column]]:
+        """The labels in most use, the latest, and those spelt as one of the columns is."""
+        groups, most = self._groups, max(LABELS_TRIED, len(columns))
+        if len(groups) <= 2 * most:
+            return groups
+        spellings = {_spelling(column.field) for column in columns}
+        tried = {*nlargest(most, groups, key=lambda label: len(groups[label])), *[*groups][-most:]}
+        return {
+            label: group
+            for label, group in groups.items()
+            if label in tried or _spelling(group[0].field) in spellings
+        }
 
 
 def align(columns: Sequence[Column], matches: Sequence[Match] = ()) -> dict[tuple[str, str], str]:
-    """A label for each (source, field), which no other field of that source has.
-
-    `matches` are pairs of (source, fields) that are known to be one entity. A label is the name
-    of the first field that has it, so a later source never changes an earlier one's labels.
-    """
+    """A label for each (source, field), which no other field of that source has."""
     by_source: dict[str, list[Column]] = defaultdict(list)
     for column in columns:
         by_source[column.source].append(column)
-    groups: dict[str, list[Column]] = {}
-    found: dict[tuple[str, str], str] = {}
-    first_with: dict[frozenset[tuple[str, str]], str] = {}
+    schema, found = SharedSchema(matches), dict[tuple[str, str], str]()
     for source, new in by_source.items():
-        model = first_with.setdefault(frozenset((c.field, c.kind) for c in new), source)
-        if model != source and all(map(_is_named, new)):  # as with one file for each month
-            found |= {(source, column.field): found[model, column.field] for column in new}
-            continue
-        labels = list(groups)
-        chosen = _choose(new, groups, matches) if groups else [None] * len(new)
-        for column, index in zip(new, chosen, strict=True):
-            label = _new_label(column, groups) if index is None else labels[index]
-            groups.setdefault(label, []).append(column)
-            found[source, column.field] = label
-    _align_titles(by_source, found)
+        title = title_of(new)
+        labels = schema.labels_for(new, title)
+        schema.add(new, labels, title)
+        found |= {(source, c.field): label for c, label in zip(new, labels, strict=True)}
     return found
 
 
-def _align_titles(by_source: dict[str, list[Column]], found: dict[tuple[str, str], str]) -> None:
-    """Each source of things has a field that names them, and those fields are one."""
-    titles = {source: _title(columns) for source, columns in by_source.items()}
-    labels = {source: found[source, title.field] for source, title in titles.items() if title}
-    usual = max(labels.values(), key=Counter(labels.values()).get, default="")  # type: ignore[arg-type]
-    for source, title in titles.items():
-        if title and usual not in (found[source, column.field] for column in by_source[source]):
-            found[source, title.field] = usual
+def _shape(columns: Sequence[Column]) -> frozenset[tuple[str, str]]:
+    return frozenset((column.field, column.kind) for column in columns)
 
 
-def _title(columns: list[Column]) -> Column | None:
+def title_of(columns: Sequence[Column]) -> str | None:
     """The short text with most distinct values, unless the rows are of people."""
-    if any(column.kind in _PARTS_OF_ONE_THING[0] for column in columns):
-        return None
     worded = [column for column in columns if column.kind in ("text", "organisation")]
-    return max(worded, key=lambda column: len(set(column.values)), default=None)
-
-
-def _new_label(column: Column, taken: dict[str, list[Column]]) -> str:
-    label = column.field
-    while label in taken:
-        label = f"{column.source}/{label}"
-    return label
+    if not worded or any(column.kind in _PARTS_OF_ONE_THING[0] for column in columns):
+        return None
+    return max(worded, key=lambda column: len(set(column.values))).field
 
 
 def _choose(
-    new: list[Column], groups: dict[str, list[Column]], matches: Sequence[Match]
+    new: Sequence[Column], groups: dict[str, list[Column]], matches: Sequence[Match]
 ) -> list[int | None]:
     members = list(groups.values())
     teachers = [group[:EXAMPLES_OF_A_LABEL] for group in members]
@@ -114,26 +155,37 @@ def _choose(
         learner.fit(examples)
         return learner.predict(samples)
 
-    same_kind = np.array([[any(c.kind == m.kind for m in g) for g in members] for c in new])
+    by_kind = np.array([[max(_by_kind(c, m) for m in g) for g in teachers] for c in new])
+    agreement = _agreement(new, members, matches)
     evidence = (
         0.45 * said_by(Whirl(stored_per_field=100, asked_per_field=30))
         + 0.2 * said_by(FormatLearner())
         + 0.3 * said_by(DistributionLearner())
-        + SAME_KIND_WEIGHT * same_kind
-        + AGREEMENT_WEIGHT * _agreement(new, members, matches)
+        + by_kind
+        + AGREEMENT_WEIGHT * agreement
     )
-    spellings = [{_spelling(column) for column in group} for group in members]
-    same_name = np.array([[_spelling(column) in names for names in spellings] for column in new])
+    spellings = [{_spelling(column.field) for column in group} for group in members]
+    same_name = np.array([[_spelling(c.field) in names for names in spellings] for c in new])
     named = np.outer(
-        [_is_named(column) for column in new], [any(map(_is_named, group)) for group in members]
+        [_is_named(column) for column in new], [any(map(_is_named, group)) for group in teachers]
     )
     by_name = NAME_WEIGHT * (said_by(NameMatcher()) - UNRELATED_NAMES)
     # Equal names are contradicted only where both fields have a far better partner.
     rival = np.minimum(evidence.max(axis=1)[:, None], evidence.max(axis=0)[None])
     upheld = same_name & (rival - evidence < np.where(named, CLEARLY_BETTER, SLIGHTLY_BETTER))
+    if upheld.sum() >= max(_SAME_LAYOUT * same_name.sum(), 2):
+        upheld |= same_name & (rival - evidence < CLEARLY_BETTER / 2)
     scores = evidence + by_name * (named & ~same_name) + upheld * np.where(named, DECISIVE, ENOUGH)
-    scores[~same_name & [[any(_clash(c, m) for m in g) for g in members] for c in new]] = 0
+    scores += NAMELESS_CREDIT * ~named
+    scores[~same_name & [[any(_clash(c, m) for m in g) for g in teachers] for c in new]] = 0
+    scores[_have_other_words(new, teachers) & (agreement < _AGREEING)] = 0
     return assign(scores, floor=ENOUGH)
+
+
+def _by_kind(a: Column, b: Column) -> float:
+    if a.kind == b.kind:
+        return TELLING_KIND_WEIGHT if a.kind in _TELLING_KINDS else SAME_KIND_WEIGHT
+    return -SAME_KIND_WEIGHT if {a.kind, b.kind} & _TELLING_KINDS else 0.0
 
 
 def _clash(a: Column, b: Column) -> bool:
@@ -141,6 +193,27 @@ def _clash(a: Column, b: Column) -> bool:
     kinds = {a.kind, b.kind}
     certain = "person" in kinds or (_is_named(a) and _is_named(b))
     return certain and len(kinds) == 2 and any(kinds <= parts for parts in _PARTS_OF_ONE_THING)
+
+
+def _have_other_words(new: Sequence[Column], groups: list[list[Column]]) -> NDArray[np.bool_]:
+    """Short lists with no entry in common are not one field, as two kinds of status are not."""
+    ours = [_entries([column]) for column in new]
+    theirs = [_entries(group) for group in groups]
+
+    def differ(one: set[str], other: set[str]) -> bool:
+        shared = (a.startswith(b) or b.startswith(a) for a in one for b in other)  # F and Female
+        return bool(one and other) and not any(shared)
+
+    return np.array([[differ(one, other) for other in theirs] for one in ours])
+
+
+def _entries(columns: list[Column]) -> set[str]:
+    """The values of a category, if they repeat so often that the sample has all of them."""
+    if any(column.kind != "category" for column in columns):
+        return set()
+    values = [value for column in columns for value in column.values]
+    entries = {"".join(filter(str.isalnum, value.lower())) for value in set(values)}
+    return entries if 1 < len(entries) <= len(values) / 8 else set()
 
 
 def _is_named(column: Column) -> bool:
@@ -151,11 +224,14 @@ def _sample(column: Column) -> FieldSample:
     return FieldSample(column.source, column.field, tuple(column.values))
 
 
-def _spelling(column: Column) -> str:
-    return "".join(name_words(column.field)) or column.field
+@lru_cache(maxsize=1 << 16)
+def _spelling(field: str) -> str:
+    return "".join(name_words(field)) or field
 
 
-def _agreement(new: list[Column], members: list[list[Column]], matches: Sequence[Match]) -> Scores:
+def _agreement(
+    new: Sequence[Column], members: list[list[Column]], matches: Sequence[Match]
+) -> Scores:
     """How much more two fields share within a match than between unrelated records."""
     pairs: dict[str, list[tuple[Fields, Fields]]] = defaultdict(list)
     for match in matches:

@@ -1,8 +1,9 @@
 """The sources, their fields, and the attribute that each field feeds. Stored with every batch."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from typing import cast
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, cached_property, partial
+from typing import Any, cast
 
 import msgspec
 import numpy as np
@@ -11,9 +12,9 @@ from stream_er.config import FieldSettings, KindName, Settings
 from stream_er.errors import InputError
 from stream_er.extensions import in_built_in_terms
 from stream_er.ingest.names import find_field
-from stream_er.records import CELL, MENTION_FIELDS, ROW, Fields, Rows, Value
+from stream_er.records import CELL, MENTION_FIELDS, ROW, Fields, Rows
 from stream_er.runtime.kernels import Array
-from stream_er.schema.align import Column, Match, align
+from stream_er.schema.align import Column, Match, SharedSchema, title_of
 from stream_er.schema.headers import is_anonymous
 from stream_er.schema.kinds import (
     has_decimal_comma,
@@ -23,6 +24,8 @@ from stream_er.schema.kinds import (
 )
 from stream_er.schema.surroundings import settle_kinds
 from stream_er.state.store import Store
+
+Sampler = Callable[[int], Sequence[Fields]]  # some records of the source with this number
 
 CATALOG_KEY = b"catalog"
 MAX_SOURCES = 1 << 16
@@ -56,11 +59,24 @@ class Field(msgspec.Struct):
     seen: int = 0  # values so far, counted until there are enough
     judged_on: int = -1  # how many had been seen when the kind was inferred
     of_mention: bool = False  # then its kind and label are fixed
+    inferred: KindName | None = None  # from its source alone; `kind` also suits the other sources
+    of_other_party: bool = False  # such as the recipient of an order, or a ticket's agent
+    aligned: str | None = None  # the label that alignment gave, which a setting overrules
+
+    @property
+    def is_due(self) -> bool:
+        """Whether it has shown enough new values to be judged again."""
+        return self.judged_on < ENOUGH_VALUES and self.seen > 2 * self.judged_on
+
+    @property
+    def stands_aside(self) -> bool:
+        return self.inferred == "ignore" or self.of_other_party
 
 
 class Source(msgspec.Struct):
     name: str
     fields: list[Field] = []
+    title: str | None = None  # the field that names its things
 
     @property
     def names(self) -> list[str]:
@@ -69,6 +85,26 @@ class Source(msgspec.Struct):
     @property
     def holds_mentions(self) -> bool:
         return any(field.of_mention for field in self.fields)
+
+
+class _Values(Sequence[str]):
+    """A field's sample, which is read only if somebody looks at it."""
+
+    def __init__(self, rows: Callable[[], Sequence[Fields]], field: str) -> None:
+        self._rows, self._field = rows, field
+
+    @cached_property
+    def _texts(self) -> list[str]:
+        return texts([row[self._field] for row in self._rows() if self._field in row])
+
+    def __len__(self) -> int:
+        return len(self._texts)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._texts)
+
+    def __getitem__(self, place: Any) -> Any:
+        return self._texts[place]
 
 
 class Catalog:
@@ -104,41 +140,43 @@ class Catalog:
 
     @property
     def due(self) -> bool:
-        """Whether some field has shown enough new values to be judged again."""
-        return any(
-            field.judged_on < ENOUGH_VALUES and field.seen > 2 * field.judged_on
-            for source in self.sources
-            for field in source.fields
-        )
+        return any(field.is_due for source in self.sources for field in source.fields)
 
-    def infer(self, samples: Mapping[int, Sequence[Fields]], matches: Sequence[Match]) -> bool:
-        """Decide kinds and labels. Returns whether records encoded earlier are now out of date."""
-        columns, before = [], self._decisions()
+    def infer(self, sample_of: Sampler, matches: Sequence[Match]) -> bool:
+        """Decide kinds and labels. Returns whether records encoded earlier are now out of date.
+
+        A source is sampled only if it has news, or teaches a label to one that has.
+        """
+        before, sample_of = self._decisions(), cache(sample_of)
+        schema, unsettled = SharedSchema(matches), False
+        matched = {source for match in matches for source, _ in match}
         for number, source in enumerate(self.sources):
             if source.holds_mentions:
                 for field in source.fields:
                     field.kind = _MENTION_KINDS.get(field.name, "ignore")
+                    field.label, field.judged_on = field.name, field.seen
                 continue
-            shown = {}
-            for field in source.fields:
-                values = [row[field.name] for row in samples[number] if field.name in row]
-                left_out = field.kind == "ignore" and bool(self._settings.only)
-                if (field.judged_on < ENOUGH_VALUES or left_out) and (
-                    values or field.judged_on < 0
-                ):
-                    self._judge(field, values)
-                shown[field.name] = texts(values)
-            kinds = settle_kinds(
-                {field.name: field.kind for field in source.fields}, samples[number]
-            )
-            for field in source.fields:
-                field.kind = kinds[field.name]
-            columns += [Column(source.name, f.name, f.kind, shown[f.name]) for f in source.fields]
-        labels = align(columns, matches)
-        for source in self.sources:
-            for field in source.fields:
-                field.label = labels.get((source.name, field.name), field.name)
-                field.judged_on = field.seen
+            rows, had = partial(sample_of, number), [field.aligned for field in source.fields]
+            due = any(field.is_due or field.inferred is None for field in source.fields)
+            if due:
+                self._judge(source, rows())
+            own = [field for field in source.fields if not field.stands_aside]
+            columns = [
+                Column(source.name, field.name, field.inferred or "text", _Values(rows, field.name))
+                for field in own
+            ]
+            if due or unsettled or source.name in matched:
+                source.title = title_of(columns)
+                labels = dict(
+                    zip(
+                        (f.name for f in own), schema.labels_for(columns, source.title), strict=True
+                    )
+                )
+                for field in source.fields:
+                    field.aligned = labels.get(field.name)
+                unsettled |= had != [field.aligned for field in source.fields]
+            schema.add(columns, [field.aligned or "" for field in own], source.title)
+        self._label()
         self._apply_settings()
         self._harmonise()
         self._apply_settings()
@@ -146,13 +184,38 @@ class Catalog:
         after = self._decisions()
         return any(after[key] != decision for key, decision in before.items())
 
-    def _judge(self, field: Field, values: list[Value]) -> None:
-        field.kind = infer_kind(field.name, values)
-        if field.kind in ("date", "birth-date"):
-            shown = shows_day_first(values)
-            field.european = bool(self._settings.day_first if shown is None else shown)
-        else:
-            field.european = has_decimal_comma(values)
+    def _judge(self, source: Source, rows: Sequence[Fields]) -> None:
+        values = {name: [row[name] for row in rows if name in row] for name in source.names}
+        declared = self._declared_kinds(source)
+        kinds = {name: declared.get(name) or infer_kind(name, values[name]) for name in values}
+        table = settle_kinds(kinds, rows, declared)
+        for wanted in self._settings.only:  # even if it copies a field that is left out
+            name = find_field(wanted.removeprefix(f"{source.name}/"), source.names)
+            if name and table.kinds[name] == "ignore":
+                table.kinds[name] = kinds[name]
+        for field in source.fields:
+            shown = values[field.name]
+            has_news = field.judged_on < ENOUGH_VALUES and (shown or field.judged_on < 0)
+            if has_news or field.inferred is None or field.name in declared:
+                field.inferred = table.kinds[field.name]
+                field.of_other_party = field.name in table.other_parties
+            if has_news and field.inferred in ("date", "birth-date"):
+                day_first = shows_day_first(shown)
+                field.european = bool(self._settings.day_first if day_first is None else day_first)
+            elif has_news:
+                field.european = has_decimal_comma(shown)
+            field.judged_on = field.seen
+
+    def _label(self) -> None:
+        """A field that stands aside shares its label only with its like of the same name."""
+        tables = [source for source in self.sources if not source.holds_mentions]
+        taken = {field.aligned for source in tables for field in source.fields}
+        for source in tables:
+            for field in source.fields:
+                field.kind = field.inferred or field.kind
+                field.label = field.name if field.aligned is None else field.aligned
+                while field.aligned is None and field.label in taken:
+                    field.label = f"{source.name}/{field.label}"
 
     def _decisions(self) -> dict[tuple[str, str], tuple[str, str, bool]]:
         return {
@@ -166,15 +229,19 @@ class Catalog:
         given = self._given
         return given.get(f"{source}/{field}") or given.get(field) or FieldSettings()
 
+    def _declared_kinds(self, source: Source) -> dict[str, KindName]:
+        given = {name: self.settings_of(source.name, name).kind for name in source.names}
+        time = self._settings.for_source(source.name).time
+        if time := time and find_field(time, source.names):
+            given[time] = "ignore"
+        return {name: cast(KindName, kind) for name, kind in given.items() if kind}
+
     def _apply_settings(self) -> None:
         for source in self.sources:
-            time = self._settings.for_source(source.name).time
-            time = time and find_field(time, source.names)
+            declared = self._declared_kinds(source)
             for field in source.fields:
-                given = self.settings_of(source.name, field.name)
-                kind = cast(KindName | None, given.kind)
-                field.kind = "ignore" if field.name == time else kind or field.kind
-                field.label = given.label or field.label
+                field.kind = declared.get(field.name, field.kind)
+                field.label = self.settings_of(source.name, field.name).label or field.label
 
     def named(self, wanted: str) -> list[tuple[Source, Field]]:
         """The fields that a setting means: SOURCE/FIELD, or all with that name or its label."""
@@ -222,7 +289,7 @@ class Catalog:
         """Have every field judged again, as when the settings have changed."""
         for source in self.sources:
             for field in source.fields:
-                field.judged_on = min(field.judged_on, 1)
+                field.judged_on, field.inferred = min(field.judged_on, 1), None
 
     def save(self) -> None:
         encoded = msgspec.json.encode(self.sources)

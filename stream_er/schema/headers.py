@@ -1,11 +1,11 @@
 """What a field's name suggests of its kind."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 
 from anyascii import anyascii
 
-from stream_er.words import word_lines
+from stream_er.words import word_lines, word_set
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _ANONYMOUS = re.compile(r"(?i)\W*(c|f|v|x|col|column|field|var|attr|attribute)?[\W_]*\d*")
@@ -34,22 +34,35 @@ def is_anonymous(field: str) -> bool:
     return _ANONYMOUS.fullmatch(field) is not None
 
 
-def hints_of(field: str) -> list[str]:
+@lru_cache(maxsize=1 << 14)
+def hints_of(field: str) -> tuple[str, ...]:
     """What each word of the name suggests; "" for a word that suggests nothing."""
     if is_anonymous(field):
-        return []
+        return ()
     steps = field.split(".")
     # In `address.city.name` the last step alone would mislead, and the first would too.
     generic = len(steps) > 1 and steps[-1].lower() in ("name", "value", "label", "number")
-    words = _WORD.findall(anyascii(" ".join(steps[-2 if generic else -1 :])))
-    hints = [
-        _suggestions().get(part, "")
-        for word in words
-        for part in _parts(word.lower())
-        if len(part) > 1
-    ]
-    return ["" if hint == "affix" else hint for hint in hints if hint != "joining"] or [""]
+    hints = [_suggestions().get(word, "") for word in _words(steps[-2 if generic else -1 :])]
+    return tuple("" if hint == "affix" else hint for hint in hints if hint != "joining") or ("",)
+
+
+def _words(steps: list[str]) -> list[str]:
+    words = _WORD.findall(anyascii(" ".join(steps)))
+    return [part for word in words for part in _parts(word.lower()) if len(part) > 1]
+
+
+@lru_cache(maxsize=1 << 14)
+def role_of(field: str) -> frozenset[str]:
+    """The words that may say whose field it is, such as `shipping` in `Shipping Phone`."""
+    words = [] if is_anonymous(field) else _words(field.split("."))
+    return frozenset(w for w in words if w not in _suggestions() or w in word_set("parties"))
 
 
 def is_called_name(field: str) -> bool:
     return {*hints_of(field)} - {"qualifier"} == {"person"}
+
+
+def may_be_title(field: str) -> bool:
+    """Whether it is called as the field that names a thing is: `Site name`, `title`, `company`."""
+    called = {"title", "label"} & role_of(field)
+    return bool(called or {"person", "organisation"} & {*hints_of(field)})
