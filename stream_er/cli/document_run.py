@@ -25,8 +25,8 @@ class DocumentRun:
         from stream_er.documents.feed import DocumentFeed
         from stream_er.documents.library import Library
         from stream_er.documents.spacy_finder import spacy_finder
-        from stream_er.documents.watching import WATCH_SOURCE, Watcher
-        from stream_er.documents.watchlist import read_watch_list
+        from stream_er.documents.watching import Watcher
+        from stream_er.documents.watchlist import WATCH_SOURCE, read_watch_list
         from stream_er.output.destination import destination
 
         if any(file.source == WATCH_SOURCE for file in files):

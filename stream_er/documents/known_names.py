@@ -1,7 +1,7 @@
 """Finds the names that the state already has, where capitals alone miss or misplace them."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -9,6 +9,8 @@ from stream_er.documents.capitals import MOST_NAME_WORDS, TOKEN, Token, is_abbre
 from stream_er.documents.document import MAX_MENTION_LENGTH, Span
 from stream_er.documents.following import Follower
 from stream_er.documents.forms import parse_name
+from stream_er.documents.watched_names import with_watched
+from stream_er.documents.watchlist import WATCH_SOURCE
 from stream_er.records import Fields
 from stream_er.runtime.kernels import Array
 from stream_er.schema.catalog import Source
@@ -59,15 +61,21 @@ class KnownNames:
         self._counts: Counter[Words] = Counter()
         self._longest: dict[str, int] = {}  # for a first word, the most words that follow from it
         self._passing: set[Words] = set()
+        self._targets: set[int] = set()  # the records of the watch list
+        self._watched: Counter[Words] = Counter()  # and their names
 
     def follow(self, engine: "Engine", arriving: Iterable[str]) -> None:
         """Know the names of the state's records, and those that are about to be stored."""
         news = self._follower.news(engine)
         if news.restarted:
             self._held, self._shared, self._counts, self._longest = {}, {}, Counter(), {}
+            self._targets, self._watched = set(), Counter()
         for number in news.gone.tolist():
             for name in self._held.pop(number, ()):
                 self._counts.subtract(_entries(name))
+                if number in self._targets:
+                    self._watched.subtract(_entries(name))
+            self._targets.discard(number)
         for start in range(0, len(news.come), _STEP):
             self._add(engine, news.come[start : start + _STEP])
         self._passing = {words for name in arriving for words in self._noted(name)}
@@ -83,6 +91,9 @@ class KnownNames:
                 for name in names:
                     for words in self._noted(name):
                         self._counts[words] += 1
+                if sources[origin].name == WATCH_SOURCE:
+                    self._targets.add(number)
+                    self._watched.update(words for name in names for words in _entries(name))
 
     def _noted(self, name: str) -> tuple[Words, ...]:
         for words in (entries := _entries(name)):
@@ -92,7 +103,8 @@ class KnownNames:
 
     def improve(self, text: str, spans: list[Span]) -> list[Span]:
         """The capitalised spans of a text, with the known names put in. None overlap."""
-        known = list(self._found(text))
+        tokens = list(TOKEN.finditer(text))
+        known = list(self._found(text, tokens, self._is_known))
         kept, at = [], 0
         for start, end in spans:
             while at < len(known) and known[at][1] <= start:
@@ -105,10 +117,17 @@ class KnownNames:
                 at += 1  # `Ada Lovelace Institute` holds a known name, and is another
             else:
                 kept.append((start, end))
-        return kept + known[at:]
+        kept += known[at:]
+        if self._targets:
+            return with_watched(text, kept, self._found(text, tokens, self._watched.get))
+        return kept
 
-    def _found(self, text: str) -> Iterator[Span]:
-        tokens = list(TOKEN.finditer(text))
+    def _is_known(self, name: Words) -> bool:
+        return name in self._passing or bool(self._counts.get(name))
+
+    def _found(
+        self, text: str, tokens: list[Token], is_wanted: Callable[[Words], object]
+    ) -> Iterator[Span]:
         written = [token[0] for token in tokens]
         words, end = [*map(str.lower, written)], 0
         lower, cased = set(written), not text.islower()
@@ -117,8 +136,7 @@ class KnownNames:
                 continue
             for last in range(min(first + self._longest[words[first]], len(words)), first, -1):
                 name = tuple(words[first:last])
-                known = name in self._passing or self._counts.get(name)
-                if known and _is_used_as_name(tokens[first:last], cased, lower):
+                if is_wanted(name) and _is_used_as_name(tokens[first:last], cased, lower):
                     yield tokens[first].start(), tokens[last - 1].end()
                     end = last
                     break

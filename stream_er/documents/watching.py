@@ -17,7 +17,7 @@ from stream_er.documents.document import Document
 from stream_er.documents.following import mentions_among
 from stream_er.documents.forms import parse_name
 from stream_er.documents.mentions import mention_id, mention_rows, split_mention_id
-from stream_er.documents.watchlist import WatchList
+from stream_er.documents.watchlist import WATCH_SOURCE, WatchList
 from stream_er.engine.publishing import Changes, Message
 from stream_er.errors import InputError
 from stream_er.records import MENTION_FIELDS, Judgement, Key, Rows
@@ -25,7 +25,6 @@ from stream_er.resolver import Resolver
 from stream_er.runtime.kernels import Array
 from stream_er.sampler.clusters import members
 
-WATCH_SOURCE = "watch-list"
 SENT_PREFIX = b"watch/"
 
 

@@ -11,6 +11,8 @@ from stream_er.documents.document import MAX_ID_LENGTH, MAX_MENTION_LENGTH
 from stream_er.documents.slots import Slots, standard_patterns
 from stream_er.errors import InputError
 
+WATCH_SOURCE = "watch-list"  # holds a record for each name of a target
+
 Name = Annotated[str, msgspec.Meta(max_length=MAX_MENTION_LENGTH)]
 
 

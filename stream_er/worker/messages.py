@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 
 from stream_er.config import Settings
-from stream_er.documents.watching import WATCH_SOURCE
+from stream_er.documents.watchlist import WATCH_SOURCE
 from stream_er.errors import InputError, StreamErError
 from stream_er.ingest.events import unwrap
 from stream_er.ingest.judgements import ACTIONS, read_decision

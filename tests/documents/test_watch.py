@@ -192,3 +192,30 @@ def test_a_watched_entity_gets_more_effort_when_it_gains_a_mention():
 
     (near, far), (usual_near, usual_far) = placed(True), placed(False)
     assert near > usual_near and far == usual_far
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("Imogen Tarrow Wins Prize For Telescope Mirrors", "Imogen Tarrow"),
+        ("IMOGEN TARROW LOSES APPEAL OVER MIRRORS IN THE HIGH COURT OF APPEAL", "IMOGEN TARROW"),
+        ("Why Mirror Maker Imogen Tarrow Left\nShe was not happy.", "Imogen Tarrow"),
+        ("Larkfield Shares Slump After Profit Warning", "Larkfield"),
+        ("They met Astronomer Royal Emerita Imogen Tarrow at noon.", "Imogen Tarrow"),
+        ("They met Imogen Tarrow, Chief Executive, at noon.", "Imogen Tarrow"),
+    ],
+)
+def test_a_watched_name_is_found_in_a_headline_and_after_titles(text, name):
+    with Newsroom() as room:
+        watcher = watch(room, WATCH + '[[target]]\nname = "Larkfield"')
+        room.send(a=text)
+        assert name in [written for _, written, _ in room.mentions()]
+        assert cited(watcher) == ["Larkfield:a" if name == "Larkfield" else "maker:a"]
+
+
+def test_a_longer_name_in_a_sentence_is_not_the_watched_one():
+    with Newsroom() as room:
+        watcher = watch(room)
+        room.send(a="It was built by the Imogen Tarrow Institute last year.")
+        assert [written for _, written, _ in room.mentions()] == ["Imogen Tarrow Institute"]
+        assert cited(watcher) == []
