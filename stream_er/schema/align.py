@@ -60,9 +60,7 @@ class SharedSchema:
     """The labels so far. A label is the name of the first field that has it, so a later source
     never changes an earlier one's labels."""
 
-    def __init__(self, matches: Sequence[Match] = ()) -> None:
-        """`matches` are pairs of (source, fields) that are known to be one entity."""
-        self._matches = matches
+    def __init__(self) -> None:
         self._groups: dict[str, list[Column]] = {}
         self._by_shape: dict[frozenset[tuple[str, str]], dict[str, str]] = {}
         self._titles: Counter[str] = Counter()
@@ -78,14 +76,19 @@ class SharedSchema:
         if title in by_field:
             self._titles[by_field[title]] += 1
 
-    def labels_for(self, columns: Sequence[Column], title: str | None) -> list[str]:
-        """A different label for each of a new source's columns."""
+    def labels_for(
+        self, columns: Sequence[Column], title: str | None, matches: Sequence[Match]
+    ) -> list[str]:
+        """A different label for each of a new source's columns.
+
+        `matches` are pairs of (source, fields) that are known to be one entity.
+        """
         twin = self._by_shape.get(_shape(columns))
         if twin and all(map(_is_named, columns)):  # as with one file for each month
             return [twin[column.field] for column in columns]
         groups = self._candidates(columns)
         known = list(groups)
-        chosen = _choose(columns, groups, self._matches) if groups and columns else []
+        chosen = _choose(columns, groups, matches) if groups and columns else []
         found = {c.field: known[k] for c, k in zip(columns, chosen, strict=False) if k is not None}
         # Each source of things has a field that names them, and those fields are one.
         for usual, _ in self._titles.most_common(1):
@@ -118,10 +121,10 @@ def align(columns: Sequence[Column], matches: Sequence[Match] = ()) -> dict[tupl
     by_source: dict[str, list[Column]] = defaultdict(list)
     for column in columns:
         by_source[column.source].append(column)
-    schema, found = SharedSchema(matches), dict[tuple[str, str], str]()
+    schema, found = SharedSchema(), dict[tuple[str, str], str]()
     for source, new in by_source.items():
         title = title_of(new)
-        labels = schema.labels_for(new, title)
+        labels = schema.labels_for(new, title, matches)
         schema.add(new, labels, title)
         found |= {(source, c.field): label for c, label in zip(new, labels, strict=True)}
     return found
@@ -164,7 +167,7 @@ def _choose(
         + by_kind
         + AGREEMENT_WEIGHT * agreement
     )
-    spellings = [{_spelling(column.field) for column in group} for group in members]
+    spellings = [{_spelling(column.field) for column in group} for group in teachers]
     same_name = np.array([[_spelling(c.field) in names for names in spellings] for c in new])
     named = np.outer(
         [_is_named(column) for column in new], [any(map(_is_named, group)) for group in teachers]

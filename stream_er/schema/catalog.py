@@ -1,9 +1,8 @@
 """The sources, their fields, and the attribute that each field feeds. Stored with every batch."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from functools import cache, cached_property, partial
-from typing import Any, cast
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import cast
 
 import msgspec
 import numpy as np
@@ -20,16 +19,15 @@ from stream_er.schema.kinds import (
     has_decimal_comma,
     infer_kind,
     shows_day_first,
-    texts,
 )
+from stream_er.schema.samples import Sampler, Samples
 from stream_er.schema.surroundings import settle_kinds
 from stream_er.state.store import Store
-
-Sampler = Callable[[int], Sequence[Fields]]  # some records of the source with this number
 
 CATALOG_KEY = b"catalog"
 MAX_SOURCES = 1 << 16
 ENOUGH_VALUES = 2048  # a field's kind is reconsidered as its values double, up to this many
+_TELLING_MATCHES = 4  # with fewer, a source is not aligned again
 
 POOLED = frozenset(
     ("person", "given", "middle", "family", "address", "locality", "postcode", "phone", "email")
@@ -83,28 +81,12 @@ class Source(msgspec.Struct):
         return [field.name for field in self.fields]
 
     @property
+    def is_due(self) -> bool:
+        return any(field.is_due for field in self.fields)
+
+    @property
     def holds_mentions(self) -> bool:
         return any(field.of_mention for field in self.fields)
-
-
-class _Values(Sequence[str]):
-    """A field's sample, which is read only if somebody looks at it."""
-
-    def __init__(self, rows: Callable[[], Sequence[Fields]], field: str) -> None:
-        self._rows, self._field = rows, field
-
-    @cached_property
-    def _texts(self) -> list[str]:
-        return texts([row[self._field] for row in self._rows() if self._field in row])
-
-    def __len__(self) -> int:
-        return len(self._texts)
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._texts)
-
-    def __getitem__(self, place: Any) -> Any:
-        return self._texts[place]
 
 
 class Catalog:
@@ -114,6 +96,10 @@ class Catalog:
         self._stored = store.get(CATALOG_KEY) or b"[]"
         self.sources = msgspec.json.decode(self._stored, type=list[Source])
         self.numbers = {source.name: number for number, source in enumerate(self.sources)}
+        self._samples = Samples()
+        self._due = {number for number, source in enumerate(self.sources) if source.is_due}
+        # The shared schema of the first so many sources, to which a new one has only to be added.
+        self._shared, self._sharing = SharedSchema(), 0
 
     def admit(self, rows: Rows) -> tuple[int, bytes]:
         """Register what is new. Returns the source's number and the rows in its field order."""
@@ -130,6 +116,7 @@ class Catalog:
             if name not in places:
                 places[name] = len(places)
                 source.fields.append(Field(name, of_mention=mentions))
+                self._due.add(number)
         order = [places[name] for name in rows.fields]
         return number, rows.data if order == [*range(len(order))] else _reordered(rows.data, order)
 
@@ -137,45 +124,23 @@ class Catalog:
         for field, count in zip(self.sources[source].fields, filled.tolist(), strict=True):
             if field.judged_on < ENOUGH_VALUES:
                 field.seen += count
+        if self.sources[source].is_due:
+            self._due.add(source)
 
     @property
     def due(self) -> bool:
-        return any(field.is_due for source in self.sources for field in source.fields)
+        return bool(self._due)
 
     def infer(self, sample_of: Sampler, matches: Sequence[Match]) -> bool:
         """Decide kinds and labels. Returns whether records encoded earlier are now out of date.
 
         A source is sampled only if it has news, or teaches a label to one that has.
         """
-        before, sample_of = self._decisions(), cache(sample_of)
-        schema, unsettled = SharedSchema(matches), False
-        matched = {source for match in matches for source, _ in match}
-        for number, source in enumerate(self.sources):
-            if source.holds_mentions:
-                for field in source.fields:
-                    field.kind = _MENTION_KINDS.get(field.name, "ignore")
-                    field.label, field.judged_on = field.name, field.seen
-                continue
-            rows, had = partial(sample_of, number), [field.aligned for field in source.fields]
-            due = any(field.is_due or field.inferred is None for field in source.fields)
-            if due:
-                self._judge(source, rows())
-            own = [field for field in source.fields if not field.stands_aside]
-            columns = [
-                Column(source.name, field.name, field.inferred or "text", _Values(rows, field.name))
-                for field in own
-            ]
-            if due or unsettled or source.name in matched:
-                source.title = title_of(columns)
-                labels = dict(
-                    zip(
-                        (f.name for f in own), schema.labels_for(columns, source.title), strict=True
-                    )
-                )
-                for field in source.fields:
-                    field.aligned = labels.get(field.name)
-                unsettled |= had != [field.aligned for field in source.fields]
-            schema.add(columns, [field.aligned or "" for field in own], source.title)
+        before = self._decisions()
+        self._samples.draw_from(sample_of)
+        self._align(matches)
+        self._samples.forget()
+        self._due.clear()
         self._label()
         self._apply_settings()
         self._harmonise()
@@ -183,6 +148,36 @@ class Catalog:
         self._keep_only_wanted()
         after = self._decisions()
         return any(after[key] != decision for key, decision in before.items())
+
+    def _align(self, matches: Sequence[Match]) -> None:
+        counts = Counter(self.numbers[source] for match in matches for source, _ in match)
+        stale = self._due | {number for number in counts if counts[number] >= _TELLING_MATCHES}
+        if min(stale, default=self._sharing) < self._sharing:
+            self._shared, self._sharing = SharedSchema(), 0
+        relabelled = False
+        for number, source in enumerate(self.sources[self._sharing :], self._sharing):
+            if source.holds_mentions:
+                for field in source.fields:
+                    field.kind = _MENTION_KINDS.get(field.name, "ignore")
+                    field.label, field.judged_on = field.name, field.seen
+                continue
+            if number in self._due or any(field.inferred is None for field in source.fields):
+                self._judge(source, self._samples.rows(number))
+                stale.add(number)
+            own = [field for field in source.fields if not field.stands_aside]
+            columns = [
+                Column(source.name, f.name, f.inferred or "text", self._samples.of(number, f.name))
+                for f in own
+            ]
+            if relabelled or number in stale:
+                source.title = title_of(columns)
+                found = self._shared.labels_for(columns, source.title, matches)
+                labels = dict(zip((field.name for field in own), found, strict=True))
+                for field in source.fields:
+                    relabelled |= field.aligned != labels.get(field.name)
+                    field.aligned = labels.get(field.name)
+            self._shared.add(columns, [field.aligned or "" for field in own], source.title)
+        self._sharing = len(self.sources)
 
     def _judge(self, source: Source, rows: Sequence[Fields]) -> None:
         values = {name: [row[name] for row in rows if name in row] for name in source.names}
@@ -237,7 +232,8 @@ class Catalog:
         return {name: cast(KindName, kind) for name, kind in given.items() if kind}
 
     def _apply_settings(self) -> None:
-        for source in self.sources:
+        settings = self._settings
+        for source in self.sources if settings.fields or settings.time or settings.sources else ():
             declared = self._declared_kinds(source)
             for field in source.fields:
                 field.kind = declared.get(field.name, field.kind)
@@ -271,6 +267,8 @@ class Catalog:
                 if field.kind != "ignore" and not field.of_mention:
                     labelled[field.label].append(field)
         for fields in labelled.values():
+            if len({field.kind for field in fields}) == 1:
+                continue
             known = [f for f in fields if f.seen and not is_anonymous(f.name)] or fields
             leader = max(
                 known,
@@ -290,6 +288,8 @@ class Catalog:
         for source in self.sources:
             for field in source.fields:
                 field.judged_on, field.inferred = min(field.judged_on, 1), None
+        self._due, self._sharing = {k for k, one in enumerate(self.sources) if one.is_due}, 0
+        self._shared = SharedSchema()
 
     def save(self) -> None:
         encoded = msgspec.json.encode(self.sources)

@@ -1,12 +1,15 @@
 import json
 import random
 
+import pytest
 from file_helpers import groups, made_up_people, run, save, true_groups
 from hypothesis import example, given
 from hypothesis import strategies as st
+from schema_helpers import EmptyStore, admit
 
-from stream_er import Resolver
+from stream_er import Resolver, Settings
 from stream_er.schema.align import Column, align
+from stream_er.schema.catalog import Catalog
 
 CHANCE = random.Random(0)
 WORDS = [f"{a}{b}{c}ing" for a in "bcdfg" for b in "aeiou" for c in "lmnr"]
@@ -119,3 +122,30 @@ def test_a_field_that_appears_mid_stream_is_mapped_and_its_records_revisited():
         found = {field["field"]: field["label"] for field in resolver.summary()["fields"]}
         assert found == {"title": "title", "c1": "c1", "c2": "title"}
         assert all(resolver.entity_of("a", k) == resolver.entity_of("b", k) for k in range(60))
+
+
+def test_a_new_source_has_only_a_few_earlier_ones_sampled():
+    catalog, samples, people = Catalog(EmptyStore(), Settings()), [], made_up_people(120)
+    for k in range(30):
+        rows = [
+            {f"{name} {k}": row[name] for name in ("first_name", "last_name", "born")}
+            for row in people[8 * k : 8 * k + 8]
+        ]
+        samples.append(admit(catalog, f"s{k}", rows))
+        asked = []
+        catalog.infer(lambda number, asked=asked: asked.append(number) or samples[number], [])
+        assert len(asked) <= 5
+    assert {field.label for source in catalog.sources for field in source.fields} == {
+        f"{name} 0" for name in ("first_name", "last_name", "born")
+    }
+
+
+@pytest.mark.parametrize(
+    ("values", "label"), [(["paid", "refunded"], "status"), (["Active", "Away"], "Status")]
+)
+def test_two_kinds_of_status_are_two_fields(values, label):
+    columns = [
+        Column("a", "Status", "category", ["active", "left"] * 20),
+        Column("b", "status", "category", values * 20),
+    ]
+    assert align(columns)["b", "status"] == label
