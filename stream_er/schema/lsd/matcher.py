@@ -9,6 +9,7 @@ import numpy as np
 from stream_er.errors import InputError
 from stream_er.schema.lsd.constraints import assign, observed_reuse, siblings
 from stream_er.schema.lsd.distribution import DistributionLearner
+from stream_er.schema.lsd.kind_learner import KindLearner
 from stream_er.schema.lsd.learner import Examples, FieldSample, Learner, Scores
 from stream_er.schema.lsd.naive_bayes import NaiveBayes
 from stream_er.schema.lsd.name_matcher import NameMatcher
@@ -44,6 +45,7 @@ def default_learners(synonyms: Iterable[Sequence[str]] = ()) -> list[Learner]:
         NaiveBayes(),
         Whirl(),
         PatternRecognizers(),
+        KindLearner(),
         FormatLearner(),
         DistributionLearner(),
         ProximityLearner(),
