@@ -5,12 +5,16 @@ import re
 from datetime import UTC, datetime
 from functools import lru_cache
 
-from stream_er.errors import InputError
+from anyascii import anyascii
 
-_MONTHS = (
-    *("january", "february", "march", "april", "may", "june", "july"),
-    *("august", "september", "october", "november", "december"),
-)
+from stream_er.errors import InputError
+from stream_er.ingest.calendar import CENTURY_PIVOT, SPREADSHEET_DAY_OF_EPOCH
+from stream_er.words import word_lines
+
+_MONTHS = {word: month for month, line in enumerate(word_lines("months"), 1) for word in line}
+_WORD = re.compile(r"[^\W\d_]+|\d+")
+_NUMERIC_DATE = re.compile(r"(\d{1,4})[-/.](\d{1,2})[-/.](\d{1,4})([A-Za-z ]\d\d?:.*)?")
+_COMPACT_DATE = r"(1[5-9]|2[01])\d\d(0\d|1[012])[0-3]\d"
 _NO_TIME = frozenset({"", "null", "none", "nan", "nat", "na", "n/a", "-", "\\n"})
 _NUMBER = re.compile(r"-?\d+([.,]\d+)?(e\+?\d{1,2})?", re.ASCII)
 _CLOCK = re.compile(
@@ -21,8 +25,6 @@ _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+")
 _ORDINAL = re.compile(r"(?<=\d)(st|nd|rd|th)\b( of\b)?")
 _LONGEST_TIME = 64
 _LAST_EPOCH_SECOND = 1e11  # in the year 5138; a larger number counts a smaller unit
-_SPREADSHEET_DAY_OF_EPOCH = 25_569
-_TWO_DIGIT_YEAR_PIVOT = 69  # as in POSIX strptime
 
 
 class AmbiguousDateError(InputError):
@@ -56,6 +58,16 @@ def parse_time(text: str, day_first: bool | None = None) -> float:
         ) from None
 
 
+def is_date(text: str) -> bool:
+    """Whether it is written as a date is. It may still be one that does not exist."""
+    if found := _NUMERIC_DATE.fullmatch(text):
+        return len(found[1]) == 4 or (len(found[1]) <= 2 and len(found[3]) in (2, 4))
+    words = _WORD.findall(_CLOCK.sub("", _WEEKDAY.sub("", anyascii(text[:_LONGEST_TIME]).lower())))
+    named = 2 <= len(words) <= 4 and sum(word in _MONTHS for word in words) == 1
+    numbers = sum(word.isdigit() for word in words)
+    return (named and numbers >= max(len(words) - 2, 1)) or bool(re.fullmatch(_COMPACT_DATE, text))
+
+
 def shows_day_first(text: str) -> bool | None:
     """The order of day and month that this value proves, if it proves one."""
     parts = re.match(r"\s*(\d\d?)[-/. ](\d\d?)[-/. ]\d\d", text)
@@ -71,11 +83,11 @@ def _seconds(moment: datetime) -> float:
 def _from_number(text: str) -> float:
     if re.fullmatch(r"\d{4}([.,]0+)?", text):
         return _seconds(datetime(int(text[:4]), 1, 1))
-    if re.fullmatch(r"(1[5-9]|2[01])\d\d(0\d|1[012])[0-3]\d(\d{6})?", text):
+    if re.fullmatch(_COMPACT_DATE + r"(\d{6})?", text):
         return _seconds(datetime.strptime(text.ljust(14, "0"), "%Y%m%d%H%M%S"))
     number = float(text.replace(",", "."))
     if 10_000 <= number < 100_000:  # a spreadsheet's count of days; as seconds, one day of 1970
-        return (number - _SPREADSHEET_DAY_OF_EPOCH) * 86_400
+        return (number - SPREADSHEET_DAY_OF_EPOCH) * 86_400
     for per_second in (1, 1e3, 1e6, 1e9):
         if abs(number) < _LAST_EPOCH_SECOND * per_second:
             return number / per_second
@@ -92,7 +104,7 @@ def _from_words(text: str, day_first: bool | None) -> float:
     parts = re.findall(r"\d+|[^\W\d]+", _ORDINAL.sub("", _WEEKDAY.sub("", text)))
     year, month, day = _year_month_day(parts, day_first)
     if len(year) == 2:
-        year = ("19" if int(year) >= _TWO_DIGIT_YEAR_PIVOT else "20") + year
+        year = ("20" if int(year) <= CENTURY_PIVOT else "19") + year
     return _seconds(datetime.fromisoformat(f"{year}-{_month(month):02}-{int(day):02}T{clock}"))
 
 
@@ -115,4 +127,7 @@ def _year_month_day(parts: list[str], day_first: bool | None) -> tuple[str, str,
 def _month(word: str) -> int:
     if word.isdigit():
         return int(word)
-    return [len(word) >= 3 and name.startswith(word) for name in _MONTHS].index(True) + 1
+    word = anyascii(word)
+    months = {month for name, month in _MONTHS.items() if len(word) >= 3 and name.startswith(word)}
+    (month,) = months  # a ValueError unless it begins the name of just one
+    return month

@@ -18,7 +18,7 @@ from stream_er.schema.headers import is_anonymous
 from stream_er.schema.kinds import (
     has_decimal_comma,
     infer_kind,
-    shows_day_first,
+    is_day_first,
 )
 from stream_er.schema.samples import Sampler, Samples
 from stream_er.schema.surroundings import settle_kinds
@@ -195,7 +195,7 @@ class Catalog:
                 field.inferred = table.kinds[field.name]
                 field.of_other_party = field.name in table.other_parties
             if has_news and field.inferred in ("date", "birth-date"):
-                day_first = shows_day_first(shown)
+                day_first = is_day_first(shown)
                 field.european = bool(self._settings.day_first if day_first is None else day_first)
             elif has_news:
                 field.european = has_decimal_comma(shown)

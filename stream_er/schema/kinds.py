@@ -7,6 +7,7 @@ from functools import partial
 from statistics import fmean, median
 
 from stream_er.config import KindName
+from stream_er.ingest import times
 from stream_er.records import Value
 from stream_er.schema import shapes
 from stream_er.schema.headers import hints_of
@@ -44,7 +45,7 @@ def infer_kind(field: str, values: Sequence[Value]) -> KindName:
         return "ignore"
     if share(shapes.EMAIL.fullmatch) > 0.5 or ("email" in hints and not sample):
         return "email"
-    if share(shapes.is_date) > 0.6 or ("birth" in hints and share(shapes.has_digit) > 0.6):
+    if share(times.is_date) > 0.6 or ("birth" in hints and share(shapes.has_digit) > 0.6):
         return _date_kind(hints, sample)
     # Most rows have a UUID of their own, so one that is shared tells much, and two tell nothing.
     if share(shapes.LINK.fullmatch) > 0.8 or share(shapes.UUID.fullmatch) > 0.8:
@@ -167,12 +168,10 @@ def spans_generations(dates: Sequence[str]) -> bool:
     return bool(years) and years[len(years) * 9 // 10] - years[len(years) // 10] >= 25
 
 
-def shows_day_first(values: Sequence[Value]) -> bool | None:
+def is_day_first(values: Sequence[Value]) -> bool | None:
     """The order of day and month in a column of dates; None if no value proves it."""
-    dates = [found for text in texts(values) if (found := shapes.NUMERIC_DATE.fullmatch(text))]
-    parts = [(int(date[1]), int(date[2])) for date in dates if len(date[1]) <= 2]
-    lead = sum((12 < a <= 31) - (12 < b <= 31) for a, b in parts)
-    return lead > 0 if lead else None
+    shown = Counter(map(times.shows_day_first, texts(values)))
+    return shown[True] > shown[False] if shown[True] != shown[False] else None
 
 
 def has_decimal_comma(values: Sequence[Value]) -> bool:

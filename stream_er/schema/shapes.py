@@ -13,7 +13,6 @@ EMAIL = re.compile(r".*\S@\S+\.\w+>?")
 PHONE = re.compile(
     r"\+\d[\d ().-]{8,}|\(\d{2,5}\)[\d .-]{6,}|\d{3}[ .-]\d{3}[ .-]\d{4}|0\d{1,4}[ /][\d ]{6,14}"
 )
-NUMERIC_DATE = re.compile(r"(\d{1,4})[-/.](\d{1,2})[-/.](\d{1,4})([A-Z ]\d\d?:.*)?")
 NUMBER = re.compile(
     r"[^\w\s]{0,2} ?-?(\d{1,3}(\s\d{3})+[,.]\d+|\d[\d,.]*)( ?[^\w\s]|( ?[A-Za-z]{3}))?\W?"
 )
@@ -23,7 +22,6 @@ POSTCODE = re.compile(
 )
 LINK = re.compile(r"(https?://|urn:|www\.)\S+")
 UUID = re.compile(r"(?i)\{?[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}\}?")
-_COMPACT_DATE = re.compile(r"(1[5-9]|20)\d\d(0\d|1[0-2])[0-3]\d")
 _CODE = re.compile(r"(?=.*\d)[\w./#-]{5,}|([A-Z]{2} ?)?\d[\d -]{5,}")
 _HOUSE = r"\d{1,5}[a-zA-Z]?([-/]\d{1,4})?"
 _STREET_NAME = r"[^\W\d_][^\d]{3,50}"
@@ -46,15 +44,6 @@ def has_digit(text: str) -> bool:
 def is_code(text: str) -> bool:
     quantity = NUMBER.fullmatch(text) and not (text.isdigit() and len(text) >= 5)
     return bool(_CODE.fullmatch(text)) and not quantity
-
-
-def is_date(text: str) -> bool:
-    if found := NUMERIC_DATE.fullmatch(text):
-        return len(found[1]) == 4 or (len(found[1]) <= 2 and len(found[3]) in (2, 4))
-    words = WORD.findall(text.lower())
-    named = 2 <= len(words) <= 4 and sum(word in word_set("months") for word in words) == 1
-    numbers = sum(word.isdigit() for word in words)
-    return (named and numbers >= max(len(words) - 2, 1)) or bool(_COMPACT_DATE.fullmatch(text))
 
 
 def has_house_number(text: str) -> bool:

@@ -1,4 +1,5 @@
 import math
+import re
 from datetime import UTC, datetime
 
 import pytest
@@ -9,7 +10,7 @@ from hypothesis import strategies as st
 from stream_er.config import Settings
 from stream_er.errors import InputError
 from stream_er.ingest.time_column import TimeColumn
-from stream_er.ingest.times import parse_time
+from stream_er.ingest.times import is_date, parse_time
 from stream_er.runtime import arrays
 
 
@@ -28,6 +29,7 @@ SPELLINGS = {
         *("Sun, 14 Mar 2021 10:30:00 -0500", "2021-03-14 15:30:00 UTC", "1615735800,0"),
     ],
     at(1850, 1, 1): ["1850"],
+    at(1958, 3, 14): ["3/14/58", "14. März 1958", "14 mars 1958"],
 }
 
 
@@ -35,6 +37,13 @@ SPELLINGS = {
 def test_spellings(text, seconds):
     assert parse_time(text) == seconds
     assert TimeColumn().parse(arrays.from_bytes([text.encode()]))[0].tolist() == [seconds]
+
+
+@pytest.mark.parametrize(
+    "text", [t for ts in SPELLINGS.values() for t in ts if len(re.split(r"[-/. ]", t)) > 2]
+)
+def test_what_is_read_as_a_date_is_recognised_as_one(text):
+    assert is_date(text)
 
 
 @pytest.mark.parametrize("text", ["soon", "2021-02-30", "31/31/2021", "1e99", "9" * 99, "1 2 3 4"])

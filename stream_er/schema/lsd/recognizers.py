@@ -1,30 +1,32 @@
 """Recognizers: narrow experts, each of which knows one sort of value when it sees it."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
 
 import numpy as np
 
+from stream_er.ingest.times import is_date
 from stream_er.schema.lsd.learner import Examples, FieldSample, Scores, best_per_label, spread
 from stream_er.schema.lsd.words import LONGEST_VALUE, tokens
 
 VALUES_PER_FIELD = 50
 
-_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _CURRENCY = r"([$€£¥]|usd|eur|gbp)"
 _IMAGE = r".+\.(jpe?g|png|gif|tiff?|webp)\b.*"
 PATTERNS = {
     "phone": r"(?!\d{4}-\d\d(-\d\d|\d\d)$)\+?\(?\d[\d ().-]{7,18}\d",
     "email": r"[^@\s]+@[^@\s]+\.\w+",
-    "date": rf"(\d{{1,4}}[-/.]\d\d?[-/.]\d{{2,4}}|(\d\d? )?{_MONTH}( \d\d?,?)? \d{{4}})([t ].*)?",
     "year": r"(1\d|20)\d\d",
     "postcode": r"\d{5}(-\d{4})?|[a-z]{1,2}\d[a-z\d]? ?\d[a-z]{2}|[a-z]\d[a-z] ?\d[a-z]\d",
     "price": rf"{_CURRENCY} ?[\d.,]+|[\d.,]+ ?{_CURRENCY}|\d+[.,]\d\d",
     "link": rf"(?!{_IMAGE})(https?://|www\.)\S+",
     "image": _IMAGE,
 }
-_COMPILED = [re.compile(pattern) for pattern in PATTERNS.values()]
+_TESTS: list[Callable[[str], object]] = [
+    is_date,
+    *(re.compile(pattern).fullmatch for pattern in PATTERNS.values()),
+]
 
 
 class PatternRecognizers:
@@ -64,7 +66,7 @@ class DictionaryRecognizer:
 
 
 def _shares(fields: Sequence[FieldSample]) -> Scores:
-    shares = np.zeros((len(fields), len(PATTERNS)))
+    shares = np.zeros((len(fields), len(_TESTS)))
     for row, field in enumerate(fields):
         if field.values:
             shares[row] = np.mean([_fits(v) for v in spread(field.values, VALUES_PER_FIELD)], 0)
@@ -74,4 +76,4 @@ def _shares(fields: Sequence[FieldSample]) -> Scores:
 @lru_cache(maxsize=1 << 15)
 def _fits(value: str) -> tuple[bool, ...]:
     text = value[:LONGEST_VALUE].strip().lower()
-    return tuple(bool(pattern.fullmatch(text)) for pattern in _COMPILED)
+    return tuple(bool(test(text)) for test in _TESTS)
