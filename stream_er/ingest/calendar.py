@@ -1,4 +1,3 @@
 """What every reader of dates must agree on. Kernels import it, so it has only constants."""
 
 CENTURY_PIVOT = 35  # a two-digit year up to this is in the 2000s
-SPREADSHEET_DAY_OF_EPOCH = 25_569  # a spreadsheet's count of days, on 1970-01-01

@@ -8,12 +8,13 @@ from functools import lru_cache
 from anyascii import anyascii
 
 from stream_er.errors import InputError
-from stream_er.ingest.calendar import CENTURY_PIVOT, SPREADSHEET_DAY_OF_EPOCH
+from stream_er.ingest.calendar import CENTURY_PIVOT
 from stream_er.words import word_lines
 
 _MONTHS = {word: month for month, line in enumerate(word_lines("months"), 1) for word in line}
 _WORD = re.compile(r"[^\W\d_]+|\d+")
 _NUMERIC_DATE = re.compile(r"(\d{1,4})[-/.](\d{1,2})[-/.](\d{1,4})([A-Za-z ]\d\d?:.*)?")
+_DAY_COUNT = re.compile(r"[1-9]\d{4}([.,]\d+)?", re.ASCII)
 _COMPACT_DATE = r"(1[5-9]|2[01])\d\d(0\d|1[012])[0-3]\d"
 _NO_TIME = frozenset({"", "null", "none", "nan", "nat", "na", "n/a", "-", "\\n"})
 _NUMBER = re.compile(r"-?\d+([.,]\d+)?(e\+?\d{1,2})?", re.ASCII)
@@ -24,6 +25,7 @@ _CLOCK = re.compile(
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+")
 _ORDINAL = re.compile(r"(?<=\d)(st|nd|rd|th)\b( of\b)?")
 _LONGEST_TIME = 64
+_SPREADSHEET_DAY_OF_EPOCH = 25_569
 _LAST_EPOCH_SECOND = 1e11  # in the year 5138; a larger number counts a smaller unit
 
 
@@ -68,6 +70,11 @@ def is_date(text: str) -> bool:
     return (named and numbers >= max(len(words) - 2, 1)) or bool(re.fullmatch(_COMPACT_DATE, text))
 
 
+def is_day_count(text: str) -> bool:
+    """Whether it could be a spreadsheet's count of days, from 1927 on."""
+    return _DAY_COUNT.fullmatch(text) is not None
+
+
 def shows_day_first(text: str) -> bool | None:
     """The order of day and month that this value proves, if it proves one."""
     parts = re.match(r"\s*(\d\d?)[-/. ](\d\d?)[-/. ]\d\d", text)
@@ -86,8 +93,8 @@ def _from_number(text: str) -> float:
     if re.fullmatch(_COMPACT_DATE + r"(\d{6})?", text):
         return _seconds(datetime.strptime(text.ljust(14, "0"), "%Y%m%d%H%M%S"))
     number = float(text.replace(",", "."))
-    if 10_000 <= number < 100_000:  # a spreadsheet's count of days; as seconds, one day of 1970
-        return (number - SPREADSHEET_DAY_OF_EPOCH) * 86_400
+    if is_day_count(text):
+        return (number - _SPREADSHEET_DAY_OF_EPOCH) * 86_400
     for per_second in (1, 1e3, 1e6, 1e9):
         if abs(number) < _LAST_EPOCH_SECOND * per_second:
             return number / per_second

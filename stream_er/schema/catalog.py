@@ -20,6 +20,7 @@ from stream_er.schema.kinds import (
     infer_kind,
     is_day_first,
 )
+from stream_er.schema.respelling import Respelling, respelling_for
 from stream_er.schema.samples import Sampler, Samples
 from stream_er.schema.surroundings import settle_kinds
 from stream_er.state.store import Store
@@ -59,6 +60,7 @@ class Field(msgspec.Struct):
     of_mention: bool = False  # then its kind and label are fixed
     inferred: KindName | None = None  # from its source alone; `kind` also suits the other sources
     of_other_party: bool = False  # such as the recipient of an order, or a ticket's agent
+    respelling: Respelling | None = None
     aligned: str | None = None  # the label that alignment gave, which a setting overrules
 
     @property
@@ -194,6 +196,7 @@ class Catalog:
             if has_news or field.inferred is None or field.name in declared:
                 field.inferred = table.kinds[field.name]
                 field.of_other_party = field.name in table.other_parties
+                field.respelling = respelling_for(field.inferred, table.values[field.name])
             if has_news and field.inferred in ("date", "birth-date"):
                 day_first = is_day_first(shown)
                 field.european = bool(self._settings.day_first if day_first is None else day_first)
@@ -212,9 +215,9 @@ class Catalog:
                 while field.aligned is None and field.label in taken:
                     field.label = f"{source.name}/{field.label}"
 
-    def _decisions(self) -> dict[tuple[str, str], tuple[str, str, bool]]:
+    def _decisions(self) -> dict[tuple[str, str], tuple[object, ...]]:
         return {
-            (source.name, field.name): (field.kind, field.label, field.european)
+            (source.name, field.name): (field.kind, field.label, field.european, field.respelling)
             for source in self.sources
             for field in source.fields
             if field.judged_on > 0

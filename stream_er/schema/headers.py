@@ -62,6 +62,10 @@ def is_called_name(field: str) -> bool:
     return {*hints_of(field)} - {"qualifier"} == {"person"}
 
 
+def is_called_date(field: str) -> bool:
+    return not {"date", "dt", "datum", "fecha"}.isdisjoint(_words(field.split(".")[-1:]))
+
+
 def may_be_title(field: str) -> bool:
     """Whether it is called as the field that names a thing is: `Site name`, `title`, `company`."""
     called = {"title", "label"} & role_of(field)

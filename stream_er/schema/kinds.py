@@ -10,7 +10,7 @@ from stream_er.config import KindName
 from stream_er.ingest import times
 from stream_er.records import Value
 from stream_er.schema import shapes
-from stream_er.schema.headers import hints_of
+from stream_er.schema.headers import hints_of, is_called_date
 from stream_er.words import word_set
 
 Hints = tuple[str, ...]
@@ -45,7 +45,10 @@ def infer_kind(field: str, values: Sequence[Value]) -> KindName:
         return "ignore"
     if share(shapes.EMAIL.fullmatch) > 0.5 or ("email" in hints and not sample):
         return "email"
-    if share(times.is_date) > 0.6 or ("birth" in hints and share(shapes.has_digit) > 0.6):
+    dates = share(times.is_date)
+    if dates > 0.1 or is_called_date(field):
+        dates += share(times.is_day_count)
+    if dates > 0.6 or ("birth" in hints and share(shapes.has_digit) > 0.6):
         return _date_kind(hints, sample)
     # Most rows have a UUID of their own, so one that is shared tells much, and two tell nothing.
     if share(shapes.LINK.fullmatch) > 0.8 or share(shapes.UUID.fullmatch) > 0.8:

@@ -1,4 +1,4 @@
-"""Users' normalisers, applied to rows on their way to be compared."""
+"""Users' normalisers and inferred respellings, applied to rows on their way to be compared."""
 
 from functools import cache, partial
 
@@ -6,6 +6,7 @@ from stream_er.errors import InputError
 from stream_er.extensions import normaliser_named
 from stream_er.records import CELL, ITEM, ROW
 from stream_er.schema.catalog import Catalog, Source
+from stream_er.schema.respelling import RESPELLERS, Respelling
 
 
 def normalised(catalog: Catalog, source: Source, data: bytes) -> bytes:
@@ -15,6 +16,9 @@ def normalised(catalog: Catalog, source: Source, data: bytes) -> bytes:
         for place, field in enumerate(source.fields, 1)
         if (name := catalog.settings_of(source.name, field.name).normaliser)
     }
+    for place, field in enumerate(source.fields, 1):
+        if field.respelling and field.kind != "ignore":
+            cleaners.setdefault(place, cache(partial(_respell, field.respelling)))
     if not cleaners:
         return data
     rows = [row.split(CELL) for row in data.split(ROW)]
@@ -23,6 +27,11 @@ def normalised(catalog: Catalog, source: Source, data: bytes) -> bytes:
             if place < len(cells) and cells[place]:
                 cells[place] = clean(cells[place])
     return ROW.join(map(CELL.join, rows))
+
+
+def _respell(respelling: Respelling, cell: bytes) -> bytes:
+    respell = RESPELLERS[respelling]
+    return ITEM.join(new.encode() for item in cell.split(ITEM) for new in respell(item.decode()))
 
 
 def _clean(name: str, field: str, cell: bytes) -> bytes:

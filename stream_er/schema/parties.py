@@ -76,7 +76,8 @@ def _may_be_own(table: Table, party: _Party) -> bool:
     if _is_plainly_called(party) or any(field in table.declared for field in party.fields):
         return True
     rows = len(party.names)
-    if rows >= _LONG_COLUMN and party.variety <= _STAFF_SHARE * rows:
+    most = max(map(table.variety, table.having(NAMES | {"text", "organisation"})))
+    if rows >= _LONG_COLUMN and party.variety <= min(_STAFF_SHARE * rows, _FAR_FEWER * most):
         return False
     titles = [
         field

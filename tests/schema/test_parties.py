@@ -122,3 +122,8 @@ def test_a_setting_chooses_the_party():
     with resolver_with(orders(), fields={"Shipping name": {"kind": "person"}}) as resolver:
         found = {field["field"]: field["kind"] for field in resolver.summary()["fields"]}
     assert (found["Shipping street"], found["Billing street"]) == ("address", "text")
+
+
+def test_a_few_regular_buyers_are_still_the_party_of_their_orders():
+    rows = [party("Billing ", CUSTOMERS[k % 8]) | {"Total": f"{k}.50"} for k in range(200)]
+    assert [*kinds(rows).values()] == ["person", "address", "phone", "number"]

@@ -2,10 +2,13 @@
 
 import random
 import uuid
+from datetime import date
 
 import pytest
-from engine_helpers import resolver_with, together
+from engine_helpers import apart, resolver_with, together
 from file_helpers import made_up_people, made_up_word
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from schema_helpers import blind_kinds, kinds
 
 SEEDS = pytest.mark.parametrize("seed", range(5))
@@ -76,8 +79,8 @@ def test_neither_authors_nor_staff_are_what_a_list_of_papers_is_about(seed):
 
 def test_names_are_known_by_how_they_vary_in_a_language_that_no_list_has():
     chance = random.Random(0)
-    given = [made_up_word(chance) for _ in range(80)]
-    rows = [{"name": f"{chance.choice(given)} {made_up_word(chance)}"} for _ in range(200)]
+    firsts = [made_up_word(chance) for _ in range(80)]
+    rows = [{"name": f"{chance.choice(firsts)} {made_up_word(chance)}"} for _ in range(200)]
     assert kinds(rows) == {"name": "person"}
 
 
@@ -130,3 +133,54 @@ def test_what_tells_of_the_row_alone_does_not_part_a_person():
 def test_row_numbers_are_ignored_in_any_order(order):
     rows = [{"n": str(k), "label": f"item {k % 7}"} for k in range(50)]
     assert kinds([*order(rows)])["n"] == "ignore"
+
+
+def weights(resolver, a, b):
+    evidence = resolver.explain(f"default/{a}", f"default/{b}")["evidence"]
+    return {term["name"]: term["weight"] for term in evidence}
+
+
+@pytest.mark.parametrize(
+    "aliases", ["Edgar Voskuil; Ivo Brandmark", ["Edgar Voskuil", "Ivo Brandmark"]]
+)
+def test_each_alias_is_a_name_of_the_entity(aliases):
+    rows = [
+        {"name": "Martin Oakhollow", "aliases": aliases, "born": "1961-05-17"},
+        {"name": "Edgar Voskuil", "born": "1961-05-17"},
+        {"name": "Ivo Brandmark", "born": "1961-05-17"},
+        {"name": "Clara Fennimore", "born": "1961-05-17"},
+        {"name": "Edgar Linwood", "born": "1984-11-02"},
+    ]
+    with resolver_with(rows) as resolver:
+        assert together(resolver, 0, 1) or together(resolver, 0, 2)
+        for other in (1, 2):
+            found = weights(resolver, 0, other)
+            assert found["given name"] > 0 and found["family name"] > 0
+        assert apart(resolver, 0, 3, 4)
+        assert resolver.record("default/0")["fields"]["aliases"] == aliases
+
+
+def test_a_spreadsheets_count_of_days_is_the_date():
+    rows = made_up_people(20)
+    for row in rows:
+        if row["id"].endswith("b"):
+            row["born"] = str((date.fromisoformat(row["born"]) - date(1899, 12, 30)).days)
+    with resolver_with(rows) as resolver:
+        assert all(weights(resolver, f"{k}-a", f"{k}-b")["born"] > 0 for k in range(20))
+    assert kinds([{"start_date": str(45000 + 7 * k)} for k in range(9)]) == {"start_date": "date"}
+
+
+HEADERS = ["name", "c1", "c2", "Billing Name", "first", "email", "street", "dob", "alias", "a.b"]
+VALUES = ["Ann Lee", "Lee", "a@b.org", "1 Mill Road", "12345", "1.2345", "1970-01-02", "李明", " "]
+
+
+@settings(max_examples=40, deadline=None)
+@given(
+    st.lists(
+        st.dictionaries(st.sampled_from(HEADERS), st.sampled_from(VALUES) | st.text(max_size=20)),
+        min_size=1,
+        max_size=4,
+    )
+)
+def test_any_rows_get_kinds(rows):
+    assert kinds(rows * 6).keys() == {name for row in rows for name in row}
