@@ -193,7 +193,10 @@ class Catalog:
         for field in source.fields:
             shown = values[field.name]
             has_news = field.judged_on < ENOUGH_VALUES and (shown or field.judged_on < 0)
-            if has_news or field.inferred is None or field.name in declared:
+            is_unseen = not shown and field.judged_on > 0 and field.name not in declared
+            if is_unseen and field.kind != "ignore":  # so sparse that this sample lacks it
+                field.inferred = field.inferred or field.kind
+            elif has_news or field.inferred is None or field.name in declared:
                 field.inferred = table.kinds[field.name]
                 field.of_other_party = field.name in table.other_parties
                 field.respelling = respelling_for(field.inferred, table.values[field.name])

@@ -9,7 +9,10 @@ from engine_helpers import apart, resolver_with, together
 from file_helpers import made_up_people, made_up_word
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from schema_helpers import blind_kinds, kinds
+from schema_helpers import EmptyStore, admit, blind_kinds, kinds
+
+from stream_er import Settings
+from stream_er.schema.catalog import Catalog
 
 SEEDS = pytest.mark.parametrize("seed", range(5))
 STAFF = ["Anna Berg", "Paul Marsh", "Laura Quint", "Peter Vance"]
@@ -184,3 +187,12 @@ VALUES = ["Ann Lee", "Lee", "a@b.org", "1 Mill Road", "12345", "1.2345", "1970-0
 )
 def test_any_rows_get_kinds(rows):
     assert kinds(rows * 6).keys() == {name for row in rows for name in row}
+
+
+def test_a_sparse_field_keeps_its_kind_when_a_later_sample_lacks_it():
+    catalog = Catalog(EmptyStore(), Settings())
+    rows = admit(catalog, "a", [{"c1": f"item {k}", "c2": f"{k}@example.org"} for k in range(9)])
+    catalog.infer(lambda source: rows, [])
+    catalog.reconsider()
+    catalog.infer(lambda source: [{"c1": row["c1"]} for row in rows], [])
+    assert [field.kind for field in catalog.sources[0].fields] == ["text", "email"]
