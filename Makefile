@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-oldest lint install
+.PHONY: demo test test-checked test-oldest lint install
 
 demo: $(VENV)/.installed
 	$(BIN)/stream-er resolve examples/customers.csv examples/signups.jsonl
@@ -17,6 +17,10 @@ test-oldest:
 	sed -nE '/^dependencies/,/^]/s/^  "([a-z-]+).*>=([0-9.]+).*/\1==\2/p' pyproject.toml >$(OLDEST)/pins
 	$(OLDEST)/bin/pip install --quiet --constraint $(OLDEST)/pins --editable '.[dev]'
 	STREAM_ER_CACHE=$(OLDEST)/kernels $(OLDEST)/bin/pytest $(TESTS)
+
+# The engine's tests again, with every index in every kernel checked.
+test-checked: $(VENV)/.installed-dev
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest tests/engine tests/engine/planted_faults.py tests/documents/test_matching.py
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

@@ -27,16 +27,15 @@ from stream_er.ingest.names import check_source
 from stream_er.ingest.unavailable import fill
 from stream_er.inspection import decided, explain, lookup, overview, questions, search
 from stream_er.inspection.similarity import decayed_similarity
+from stream_er.model import decay
 from stream_er.records import Decision, Feedback, Fields, Judgement, Key, Rows, Undo
 from stream_er.runtime.kernels import Array
 from stream_er.runtime.number_sets import union
-from stream_er.sampler.schedule import STEPS
 from stream_er.state.records import Written
 from stream_er.state.store import Store
 
 WORKER_KEY = b"worker/owner"
 _RECORD_COUNTS = ("added", "replaced", "unchanged", "removed", "missing")
-_EVERYTHING = 1 << 31
 _LEAST_GARBAGE = 100_000  # replaced and removed records, before memory is worth rebuilding
 
 
@@ -83,11 +82,17 @@ class Resolver:
                     engine.update_model()
             with self._timed("index"):  # 2. They are encoded, indexed and weighed.
                 revising = reviser.is_due(len(edited) + len(removed))
+                starts_over = revising and reviser.would_start_over(len(edited))
                 self._index(written, edited)
+                if not starts_over:
+                    self._weigh(edited)
                 fellows = follow_rules(engine, edited, removed, fellows)
             with self._timed("sample"):  # 3. The sampler places them.
-                engine.place(edited, not len(fellows), 0 if reviser.guess_will_do else STEPS)
-                engine.place(fellows)
+                if starts_over:
+                    reviser.start_over()
+                else:
+                    engine.place(edited, new=not len(fellows))
+                    engine.place(fellows)
                 if not revising:  # which counts everything again
                     engine.count_new(edited)
                 refused, taught = take_feedback(engine, judgements)
@@ -116,6 +121,9 @@ class Resolver:
             for block in written:
                 engine.encode(block.block)
             engine.held.add_to_index(edited, engine.records.count)
+
+    def _weigh(self, edited: Array) -> None:
+        engine = self.engine
         if 4 * len(edited) > len(self):  # so much is new that the old counts say little of it
             engine.recount(unplaced=edited)
         else:
@@ -162,9 +170,7 @@ class Resolver:
         """Finish what the batches left for later. Call it when the input has ended."""
         with self._batch():
             with self._timed("learn"):
-                if self._reviser.is_behind:
-                    self._reviser.revise(_EVERYTHING)
-                self._reviser.revisit(_EVERYTHING)
+                self._reviser.settle()
             self._republisher.mark(everything=True)
             changes = self._finish(dict.fromkeys(_RECORD_COUNTS, 0), [])
         self.commit()
@@ -312,7 +318,7 @@ class Resolver:
 
     def decay_curves(self) -> dict[str, dict[str, list[float]]]:
         """For each attribute that decays: `seconds`, `disagreement` and `agreement`."""
-        return self.engine.learner.decay.points()
+        return decay.points(self.engine.learner.curves)
 
     def similarity(self, a: str, b: str) -> float:
         """How alike two records are, from 0 to 1, after decay. Rarity plays no part in it."""

@@ -11,6 +11,6 @@ def command() -> None:
     """
     import tomli_w
 
-    from stream_er.cli.calibration import calibrate
+    from stream_er.cli._calibration import calibrate
 
     click.echo(tomli_w.dumps({"optimizer": calibrate()}), nl=False)

@@ -61,7 +61,7 @@ class Program(click.Group):
 
 def _module_names() -> list[str]:
     modules = pkgutil.iter_modules([str(Path(__file__).parent)])
-    return sorted(module.name.replace("_", "-") for module in modules)
+    return sorted(module.name.replace("_", "-") for module in modules if module.name[0] != "_")
 
 
 def _for_users(error: BaseException) -> click.ClickException:

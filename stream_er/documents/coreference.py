@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from stream_er.documents.document import Span
 from stream_er.documents.forms import Name, parse_name, plain_form, shortens
-from stream_er.match.layout import COMMON_NOUN
+from stream_er.kinds.layout import COMMON_NOUN
 from stream_er.words import given_names, word_lines
 
 MOST_RIVALS = 200  # a word that more names than this share leads to none of them

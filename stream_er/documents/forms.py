@@ -5,7 +5,7 @@ import unicodedata
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from stream_er.match.layout import COMMON_NOUN
+from stream_er.kinds.layout import COMMON_NOUN
 from stream_er.words import given_names, word_lines, word_set
 
 _POSSESSIVE = re.compile(r"\s?['’]s\b")

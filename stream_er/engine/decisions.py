@@ -8,11 +8,11 @@ import numpy as np
 
 from stream_er.engine.objections import entities_of
 from stream_er.engine.parts import Engine
+from stream_er.model.pairs import describe
 from stream_er.operators.judgements import Former, Ruling
 from stream_er.records import Decision
 from stream_er.runtime.kernels import Array
 from stream_er.sampler.clusters import ANNOUNCE, STORED_FLAGS, UNDECIDED
-from stream_er.sampler.describe import describe
 from stream_er.sampler.regroup import commonest_cluster, gather, note_all
 
 

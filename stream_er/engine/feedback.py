@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from stream_er.engine import decisions, undoing
+from stream_er.engine.learning import learn_from_judgements
 from stream_er.engine.objections import check
 from stream_er.engine.parts import Engine
 from stream_er.engine.ruling import enforce_rules
 from stream_er.errors import StreamErError
-from stream_er.operators.training import learn_judgements
 from stream_er.records import Decision, Feedback, Judgement, Undo
 
 
@@ -51,8 +51,7 @@ def _act_on(engine: Engine, pairs: list[tuple[int, int, bool | None]]) -> None:
         return
     numbers = np.unique(np.array([pair[:2] for pair in pairs], np.int32))
     lessons = np.array([pair for pair in pairs if pair[2] is not None], int).reshape(-1, 3)
-    if engine.settings.ftrl.learn:
-        learn_judgements(engine, *lessons.T)
+    learn_from_judgements(engine, *lessons.T)
     engine.update_model()
     engine.place(engine.sampler.reopen(numbers))
     pairs.clear()

@@ -91,7 +91,7 @@ class Engine:
         self.held = WorkingSet(Plan(self.settings), self.threads)
         self.rules = RuleTable(self.catalog, self.records, self.settings)
         self.held.plan.update(self.catalog.sources)
-        self.learner.follow(self.held.plan)
+        self.learner.follow(self.held.plan.attributes)
         for block in blocks:
             self.encode(block)
         numbers = self.records.numbers()
@@ -111,7 +111,9 @@ class Engine:
         block = block._replace(data=data)
         self.held.encode(*block, self.records.times[block.numbers])
         if self.settings.is_duplicate_free(self.catalog.sources[block.source].name):
-            self.pin(block.numbers[block.numbers >= 0])
+            numbers = block.numbers[block.numbers >= 0]
+            self.held.corpus.records["exclusive"][numbers] = True
+            self.pin(numbers)
 
     def recount(self, unplaced: Array | None = None) -> Array:
         """Count and weigh every token again. Returns the records whose weights fell much."""
@@ -127,7 +129,7 @@ class Engine:
         order = groups.astype(np.int32) & (1 << 31) - 1
         groups >>= 31
         tally = frequencies.recount(corpus, index, order, groups, self.threads)
-        self.rarity = rarity.rarity(corpus.comparators, self.sampler.entities, tally)
+        self.rarity = rarity.rarity(corpus.attributes["traits"], self.sampler.entities, tally)
         rarity.weigh_trigrams(corpus, numbers)
         self.update_model()
         return numbers[self.weigh(numbers)]
@@ -149,7 +151,13 @@ class Engine:
 
     def update_model(self) -> None:
         sources, entities = [*self.catalog.numbers], self.sampler.entities
-        self.model = self.learner.model(sources, entities, self.judgements.constraints)
+        has_mentions = any(source.holds_mentions for source in self.catalog.sources)
+        self.model = self.learner.model(
+            sources, entities, has_mentions, self.judgements.constraints
+        )
+        self.held.leave_out(
+            (self.model.channels == 0) & (self.learner.learned.pair_odds is not None)
+        )
 
     def place(self, numbers: Array, new: bool = False, steps: int = STEPS) -> None:
         self.uphold()

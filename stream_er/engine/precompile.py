@@ -6,9 +6,9 @@ import sys
 from stream_er.config import Settings
 from stream_er.match.plan import Plan
 from stream_er.match.working_set import WorkingSet
+from stream_er.model.constraints import NO_CONSTRAINTS
 from stream_er.operators.learner import Learner
 from stream_er.runtime.threads import Threads
-from stream_er.sampler.constraints import NO_CONSTRAINTS
 from stream_er.sampler.schedule import Sampler
 from stream_er.state.store import Store
 
@@ -22,8 +22,7 @@ def compile_aside() -> None:
 def _compile_sampler() -> None:
     settings, store, threads = Settings(), Store(None), Threads()
     held, learner = WorkingSet(Plan(settings), threads), Learner(store, settings)
-    learner.follow(held.plan)
-    model = learner.model([], 0, NO_CONSTRAINTS)
+    model = learner.model([], 0, False, NO_CONSTRAINTS)
     Sampler(store, settings, threads).compile(held, model)
     store.close()
 

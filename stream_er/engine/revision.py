@@ -9,10 +9,8 @@ import hashlib
 import msgspec
 import numpy as np
 
+from stream_er.engine.learning import learn_from_rows, learn_from_sizes
 from stream_er.engine.parts import Engine
-from stream_er.operators.decay_learning import learn_decay
-from stream_er.operators.examples import generate
-from stream_er.operators.training import train
 from stream_er.records import Fields
 from stream_er.runtime.kernels import Array
 from stream_er.runtime.number_sets import union, without
@@ -21,12 +19,11 @@ from stream_er.sampler.schedule import STEPS
 from stream_er.schema.align import Match
 
 REVISION_KEY = b"revision"
-SMALL_STATE = 60_000  # records; up to this, a revision revisits them all
-_TINY_STATE = 20_000  # up to this, one more round of that costs little
+REVISITS_AT_ONCE = 60_000  # records: what one revision can afford to place again
 SAMPLE_ROWS = 300
 _DOUBTFUL = 0.9
+_EVERYTHING = 1 << 31
 _LEAST_REVISITS = 500  # that any batch may spend
-_STILL_MOVING = 0.003  # the share of records that must move for another round to be worth it
 _MATCHES_FOR_SCHEMA = 100
 _FOCUSED_MEMBERS, _ATTENDED_MEMBERS = 1000, 64  # when asked, and in each batch
 
@@ -35,8 +32,8 @@ class Progress(msgspec.Struct):
     size: int = 0  # of the state at the last revision
     changes: int = 0  # since then
     backlog_from: int | None = None  # the record number that revisits have reached
-    guessed: int = 0  # the size at the last cold start
-    namesakes: float = 0.0  # for each full name, when the entities were last taken apart
+    started_at: int = 0  # the size at which the state was last resolved from the start
+    since_start: int = 0  # changes since then
     settings: str = ""  # a digest of the settings that decide how records match
 
 
@@ -52,7 +49,17 @@ class Reviser:
         if progress.settings != settings and engine.records.count:
             engine.catalog.reconsider()
             self.backlog = engine.records.numbers()
+        if progress.settings != settings or not engine.learner.is_stored:
+            self._relearn()
         progress.settings = settings
+
+    def _relearn(self) -> None:
+        """The stored model is of other settings, or of the first release, or there is none."""
+        engine, progress = self._engine, self._progress
+        if not engine.learner.is_stored:
+            learn_from_rows(engine, placed=True)
+        if progress.settings and engine.learner.learned.pair_odds is not None:
+            progress.changes = progress.since_start = engine.records.count
 
     def follow_schema(self, examples: Array, with_matches: bool = False) -> bool:
         """Infer the schema from samples. Returns whether every record was encoded again."""
@@ -71,7 +78,7 @@ class Reviser:
             self.backlog = numbers
             return True
         engine.held.plan.update(engine.catalog.sources)
-        engine.learner.follow(engine.held.plan)
+        engine.learner.follow(engine.held.plan.attributes)
         engine.update_model()
         return False
 
@@ -90,100 +97,86 @@ class Reviser:
         return list(zip(*sides, strict=True))
 
     def is_due(self, changes: int) -> bool:
-        """Note a batch's changes, and say whether a revision is to follow."""
-        self._progress.changes += changes
-        share = 0.25 if self._progress.size < SMALL_STATE else 1.0
-        return self._progress.changes > share * self._progress.size
+        """Note a batch's changes, and say whether a revision is to follow.
+
+        The larger the state, the less its model moves, so the share that must change grows to all.
+        """
+        progress = self._progress
+        progress.changes, progress.since_start = (
+            progress.changes + changes,
+            progress.since_start + changes,
+        )
+        share = min(0.25 + progress.size / (2 * REVISITS_AT_ONCE), 1.0)
+        return progress.changes > share * progress.size
 
     @property
     def is_behind(self) -> bool:
         """Whether a revision at the end of a stream would be worth its cost."""
-        size, changes = self._progress.size, self._progress.changes
-        share = 0.0 if size < _TINY_STATE else 0.05 if size < SMALL_STATE else 0.6
-        return changes > share * size
+        progress = self._progress
+        changes = progress.since_start if self._is_affordable else progress.changes
+        return changes > min(progress.size / (20 * REVISITS_AT_ONCE), 0.6) * progress.size
 
     @property
-    def guess_will_do(self) -> bool:
-        """Whether this batch ends by revisiting every record that is not placed beyond doubt."""
-        progress = self._progress
-        return progress.changes > progress.size and self._engine.records.count <= SMALL_STATE
+    def _is_affordable(self) -> bool:
+        return self._engine.records.count <= REVISITS_AT_ONCE
+
+    def would_start_over(self, batch: int) -> bool:
+        """Whether the revision that is due should forget the entities and resolve all records anew.
+
+        A stream meets each name's first bearer alone, and decides much while it knows little.
+        """
+        grown = self._progress.since_start > self._progress.started_at
+        return grown and self._engine.records.count <= max(REVISITS_AT_ONCE, 1.2 * batch)
+
+    def start_over(self) -> None:
+        """Place every record as if all had come in one batch. What survives keeps its id."""
+        engine, numbers = self._engine, self._engine.records.numbers()
+        self._progress.started_at, self._progress.since_start = len(numbers), 0
+        for with_matches in (False, True):
+            if with_matches and not self._follow_matches():
+                break
+            engine.sampler.part(numbers)
+            if engine.settings.ftrl.learn:
+                engine.learner.unlearn()
+            engine.recount(unplaced=numbers)
+            learn_from_rows(engine, placed=False)
+            engine.place(numbers, new=True, steps=0)
+        self.backlog = numbers[:0]
+
+    def _follow_matches(self) -> bool:
+        """Align the sources' fields by the records that match. Returns whether that changed any."""
+        several = len(self._engine.catalog.sources) > 1
+        return several and self.follow_schema(self.backlog[:0], with_matches=True)
 
     def revise(self, budget: int) -> None:
-        """Learn and revisit; again while records keep moving, if the budget covers it."""
+        """Count and learn anew, and revisit what that may have changed."""
         engine, progress = self._engine, self._progress
-        cold = progress.changes > progress.size and progress.size < SMALL_STATE
-        if cold:
-            progress.guessed = engine.records.count
-        elif self._rests_on_names(1.2 if budget >= engine.records.count else 1.5):
-            cold, budget = True, engine.records.count
-            self._guess_again()
-        if len(engine.catalog.sources) > 1 and progress.size < SMALL_STATE:
-            self.follow_schema(self.backlog[:0], with_matches=True)
-        # A larger batch teaches more in each round, and a third would cost more than it finds.
-        rounds = 1 if not cold else 3 if engine.records.count < _TINY_STATE else 2
-        for round_number in range(rounds):
-            fell = engine.recount()
-            self._learn()
-            entities = engine.sampler.entities
-            if self._names_have_cheapened():
-                engine.sampler.part(engine.records.numbers())
-                budget = max(budget, engine.records.count)  # none may be published alone
-            again = self._worth_revisiting(fell, thorough=not cold)
-            self.backlog = union(self.backlog, again)
+        started_over = progress.since_start == 0
+        if self._is_affordable and not started_over:
+            self._follow_matches()
+        fell = engine.recount()
+        learn_from_rows(engine, placed=True)
+        for again in range(1 + started_over):
+            if again:
+                learn_from_sizes(engine)
+            self.backlog = union(self.backlog, self._worth_revisiting(fell, thorough=not again))
             engine.sampler.unsettle()
-            self.revisit(budget)
-            moved = abs(engine.sampler.entities - entities) / max(engine.records.count, 1)
-            if len(self.backlog) or (round_number > 0 and moved < _STILL_MOVING):
-                break
+            self.revisit(max(budget, engine.records.count * started_over))
         progress.size, progress.changes = engine.records.count, 0
 
-    def _rests_on_names(self, growth: float) -> bool:
-        """Whether names hold most entities together, and the state has grown since it was cold.
-
-        A stream meets each name's first bearer alone, and would take all later ones for that one.
-        """
-        progress, learned = self._progress, self._engine.learner.learned
-        grown = growth * progress.guessed <= self._engine.records.count <= SMALL_STATE
-        return grown and (learned.by_name_alone > 0.5 or progress.namesakes > 0)
-
-    def _guess_again(self) -> None:
-        """Place every record as if all had come in one batch."""
-        engine, numbers = self._engine, self._engine.records.numbers()
-        self._progress.guessed, self._progress.namesakes = len(numbers), 0.0
-        engine.sampler.part(numbers)
-        if engine.settings.ftrl.learn:
-            engine.learner.unlearn()
-        engine.recount(unplaced=numbers)
-        engine.place(numbers, new=True, steps=0)
-
-    def _names_have_cheapened(self) -> bool:
-        """Whether namesakes have proved so common that entities built on names alone must go."""
-        progress, namesakes = self._progress, self._engine.rarity.namesakes
-        if namesakes < 2 * progress.namesakes + 1 or self._engine.records.count > SMALL_STATE:
-            return False
-        progress.namesakes = namesakes
-        return True
-
-    def _learn(self) -> None:
-        engine = self._engine
-        numbers = engine.records.numbers()
-        if len(numbers) < 2:
-            return
-        # Mentions have odds of their own, and teach nothing about records.
-        plain = numbers[engine.held.corpus.records["mention"][numbers] == 0]
-        random = np.random.default_rng([engine.settings.seed & 0xFFFFFFFF, len(numbers)])
-        made = generate(engine, plain if len(plain) else numbers, random)
-        if engine.settings.ftrl.learn and len(plain):
-            train(engine, made, random)
-        learn_decay(engine, made, random)
-        engine.learner.keep()
-        engine.update_model()
+    def settle(self) -> None:
+        """Catch up, at the end of a stream. A small state ends as one batch would have left it."""
+        if self.is_behind:
+            if self._is_affordable:
+                self.start_over()
+            self.revise(_EVERYTHING)
+        self.revisit(_EVERYTHING)
 
     def _worth_revisiting(self, fell: Array, thorough: bool = True) -> Array:
         numbers, state = self._engine.records.numbers(), self._engine.sampler.state
-        if len(numbers) <= SMALL_STATE:
+        if self._is_affordable:
             unsettled = state.nodes["flags"][numbers] & SETTLED == 0
-            return numbers[thorough | unsettled | (self._engine.sampler.sizes(numbers) == 1)]
+            return numbers[thorough | unsettled]
         joined = fell[state.clusters["size"][state.nodes["cluster"][fell]] > 1]
         return union(numbers[state.nodes["confidence"][numbers] < _DOUBTFUL], joined)
 

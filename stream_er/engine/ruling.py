@@ -3,11 +3,11 @@
 import numpy as np
 
 from stream_er.engine.parts import Engine
+from stream_er.model.pairs import describe
 from stream_er.rules.enforcing import Enforcer
 from stream_er.runtime.kernels import Array
 from stream_er.runtime.number_sets import union, without
 from stream_er.sampler.clusters import members
-from stream_er.sampler.describe import describe
 
 
 def follow_rules(engine: Engine, edited: Array, removed: Array, fellows: Array) -> Array:

@@ -7,7 +7,7 @@ import numpy as np
 
 from stream_er.config import Settings, Survivorship
 from stream_er.entities.sightings import Labelling, Sightings
-from stream_er.match.lexicon import hash_bytes
+from stream_er.kinds.lexicon import hash_bytes
 from stream_er.runtime.kernels import Array, Row, inner, kernel, mix
 from stream_er.schema.catalog import Catalog
 

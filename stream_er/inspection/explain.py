@@ -9,12 +9,11 @@ from stream_er.engine.parts import Engine
 from stream_er.inspection import lookup
 from stream_er.inspection.links import Links, links_among
 from stream_er.inspection.obstacle import obstacle
-from stream_er.match.layout import SHARED
-from stream_er.operators.priors import RIVAL_NAMES
+from stream_er.kinds.layout import MENTION_ATTRIBUTES, SHARED
+from stream_er.model import score
+from stream_er.model.pairs import Pairs, describe
 from stream_er.runtime.kernels import Array
-from stream_er.sampler import score
 from stream_er.sampler.clusters import members
-from stream_er.sampler.describe import Pairs, describe
 
 _MEMBERS_EXAMINED = 24  # of each entity, in looking for what joins or parts the two records
 _NEGLIGIBLE_NATS = 1e-3
@@ -44,7 +43,7 @@ def pair(engine: Engine, a: Array, b: Array) -> dict[str, Any]:
     scored = describe(engine.held.corpus, engine.model, a, b)
     shown = lookup.for_display(engine, both)
     terms = [
-        {"name": "prior", "kind": "prior", "weight": float(engine.model.priors[0])},
+        {"name": "prior", "kind": "prior", "weight": _prior(engine)},
         *_field_terms(engine, scored),
         *_adjustments(engine, scored),
     ]
@@ -80,18 +79,32 @@ def verdict(a: dict[str, Any], b: dict[str, Any], reason: str) -> dict[str, Any]
     }
 
 
+def _prior(engine: Engine) -> float:
+    """The log-odds of two records before any evidence: against a rival with no bias of its own."""
+    return float(engine.model.priors[0]) - engine.learner.learned.rivals[0].bias
+
+
 def _field_terms(engine: Engine, scored: Pairs) -> list[dict[str, Any]]:
-    terms, model = [], engine.model
-    undecayed = model._replace(
-        decay=np.zeros_like(model.decay) + np.array([0, score.UNKNOWN, 1], np.float32)
-    )
+    terms, model, plan = [], engine.model, engine.held.plan
+    undecayed = model._replace(tables=engine.learner.learned.tables({}))
     without_decay = describe(engine.held.corpus, undecayed, scored.a, scored.b).evidence[0]
+    sources = engine.records.source_names(np.concatenate([scored.a, scored.b]))
     for attribute in np.flatnonzero(~np.isnan(scored.evidence[0])).tolist():
         features, weight = scored.features[0, attribute], float(scored.evidence[0, attribute])
-        timeless = float(without_decay[attribute])
+        timeless = (
+            float(without_decay[attribute])
+            if scored.gaps[0] and attribute not in MENTION_ATTRIBUTES
+            else weight
+        )
+        fields = (
+            name
+            for source, name in plan.feeds
+            if source in sources and plan.draws_on(attribute, source, name)
+        )
         terms.append(
             {
-                "name": engine.held.plan.attributes[attribute].name,
+                "name": plan.attributes[attribute].name,
+                "fields": [*dict.fromkeys(fields)],
                 "kind": "field",
                 "weight": weight,
                 "rarity": round(float(features[SHARED]), 3),
@@ -104,15 +117,26 @@ def _field_terms(engine: Engine, scored: Pairs) -> list[dict[str, Any]]:
 
 def _adjustments(engine: Engine, scored: Pairs) -> list[dict[str, Any]]:
     vector, against, a, b = scored.vectors[0], scored.against[0], int(scored.a[0]), int(scored.b[0])
-    if len(set(engine.held.corpus.records["mention"][[a, b]])) > 1:  # its channels are not kept
-        against = vector[[score.LINK]]
+    records, rival = (
+        engine.held.corpus.records[[a, b]],
+        engine.learner.learned.rivals[against.argmin()],
+    )
+    time = float(engine.model.continuity[scored.gaps[0]])
+    plain = _prior(engine) + np.nansum(scored.evidence[0]) + time
+    # The channels of a mention and a record are not kept.
+    strongest = vector[score.LEAST_LINK] if len(set(records["mention"])) > 1 else against.min()
+    link = max(strongest, vector[score.LEAST_LINK])
+    doubt = (
+        "fields that repeat each other" if rival.name == "strangers" else f"could be {rival.name}"
+    )
     constraint = "same source" if engine.judgements.of(a, b) is None else "judgement"
     if len(set(engine.held.corpus.records["realm"][[a, b]])) > 1:
         constraint = f"different {engine.settings.separate_by}"
     adjustments = (
-        ("continuity in time", "time", min(vector[score.TIME], 0)),
-        (f"could be {RIVAL_NAMES[against.argmin()]}", "rival", against.min() - against[0]),
-        ("identical records", "rule", vector[score.LINK] - against.min()),
+        ("continuity in time", "time", time),
+        (doubt, "rival", strongest - plain),
+        ("identical records", "rule", link - strongest),
+        ("same source", "constraint", vector[score.LINK] - link),
         (constraint, "constraint", vector[score.FORCE]),
     )
     return [
@@ -127,7 +151,7 @@ def _reason(engine: Engine, both: Array, same: bool, total: float, vector: Array
         return "judged"
     if same:
         return "matched" if total > 0 or both[0] == both[1] else "linked-through-others"
-    if vector[score.FORCE] < 0 < vector[score.LINK] or total < 0 < vector[score.LINK]:
+    if total < 0 < vector[score.LINK] - vector[score.CONFLICT]:
         return "in-conflict"
     width = engine.settings.index.candidates
     near = engine.sampler.candidates(engine.held, engine.model, both, width, -np.inf).records

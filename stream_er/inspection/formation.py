@@ -7,8 +7,8 @@ import numpy as np
 from stream_er.engine.parts import Engine
 from stream_er.inspection import lookup, membership, notable
 from stream_er.inspection.links import links_among
+from stream_er.model.constraints import NO_CONSTRAINTS
 from stream_er.runtime.kernels import Array
-from stream_er.sampler.constraints import NO_CONSTRAINTS
 from stream_er.sampler.schedule import SHORTLIST
 
 MEMBERS_EXPLAINED = 40  # of a larger entity, those that differ most from each other

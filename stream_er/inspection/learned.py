@@ -6,12 +6,11 @@ import numpy as np
 
 from stream_er.engine.parts import Engine
 from stream_er.inspection import lookup
-from stream_er.match.layout import CLASH, DIFFERENT, FILLER, NEAR, SHARED
+from stream_er.kinds.layout import ALIKE, CLOSE, FILLER
+from stream_er.model.pairs import describe
 from stream_er.runtime.kernels import Array, Row
-from stream_er.sampler.describe import describe
 
 _PAIRS_SAMPLED = 2000
-_FEATURE_NAMES = {"shared": SHARED, "near": NEAR, "different": DIFFERENT, "clash": CLASH}
 
 
 def weights(engine: Engine) -> list[dict[str, Any]]:
@@ -23,13 +22,20 @@ def weights(engine: Engine) -> list[dict[str, Any]]:
     matched = matched[:: len(matched) // _PAIRS_SAMPLED + 1]
     evidence = describe(engine.held.corpus, engine.model, numbers[matched], heads[matched]).evidence
     found = []
-    for attribute, row in enumerate(engine.model.weights.tolist()):
+    for attribute, row in enumerate(engine.model.tables.levels.tolist()):
         seen = evidence[:, attribute][~np.isnan(evidence[:, attribute])]
         if len(seen) or attribute in plan.feeds.values():
             found.append(
                 {
                     "name": plan.attributes[attribute].name,
-                    "weights": {name: round(row[k], 3) for name, k in _FEATURE_NAMES.items()},
+                    "weights": {
+                        "shared": 1.0,
+                        "near": round(row[CLOSE], 3),
+                        "different": round(
+                            float(np.log(engine.learner.learned.miss[attribute])), 3
+                        ),
+                        "clash": round(row[ALIKE], 3),
+                    },
                     "pairs": len(seen),
                     "agreeing": int((seen > 0).sum()),
                     "agreement": _mean(seen[seen > 0]),

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from stream_er.engine.parts import Engine
+from stream_er.model.pairs import describe
+from stream_er.model.score import FORCE
 from stream_er.runtime.kernels import Array
-from stream_er.sampler.describe import describe
-from stream_er.sampler.score import FORCE
 
 _TELLING_NATS = 0.5
 _ATTRIBUTES_NAMED = 3

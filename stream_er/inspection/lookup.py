@@ -10,7 +10,7 @@ from stream_er.engine.parts import Engine
 from stream_er.errors import NotFoundError
 from stream_er.ingest.names import find_field
 from stream_er.inspection.titles import Titles
-from stream_er.match.layout import SUFFIX
+from stream_er.kinds.layout import SUFFIX
 from stream_er.runtime.kernels import Array, Row
 from stream_er.sampler.clusters import UNDECIDED, members
 from stream_er.sampler.schedule import PLAUSIBLE_NATS, SHORTLIST

@@ -9,11 +9,11 @@ import numpy as np
 
 from stream_er.engine.parts import Engine
 from stream_er.inspection.explain import probability
+from stream_er.model.pairs import describe
+from stream_er.model.training_set import sigmoid
 from stream_er.operators.examples import mates
-from stream_er.operators.training import sigmoid
 from stream_er.records import Key
 from stream_er.runtime.kernels import Array
-from stream_er.sampler.describe import describe
 
 _RECORDS_EXAMINED = 5000
 _LEAST_NATS = -15.0
@@ -54,7 +54,7 @@ def _merges(engine: Engine, numbers: Array) -> Doubts:
 def _splits(engine: Engine, numbers: Array) -> Doubts:
     nodes = engine.sampler.state.nodes
     random = np.random.default_rng(len(engine.judgements.rulings))
-    a, b = mates(engine, numbers, random)
+    a, b = mates(engine.sampler.state, numbers, random)
     odds, topic = describe(engine.held.corpus, engine.model, a, b).odds, nodes["cluster"][a]
     judged = np.bincount(topic, np.isin(a, np.flatnonzero(engine.model.constraints.groups)))[topic]
     at_stake = _SPLIT_SHARE * _chance(-odds) * (engine.sampler.sizes(a) - 1) / 2 / (1 + judged)

@@ -3,17 +3,23 @@
 import numpy as np
 
 from stream_er.engine.parts import Engine
-from stream_er.match.layout import ALL_TEXT, DIFFERENT, SHORT_TEXT
+from stream_er.kinds.layout import CONTEXT, EQUAL, LEVEL, MENTION, OTHER_TEXT
+from stream_er.kinds.mention.comparing import CLASH, DIFFERENT
+from stream_er.model.decay import decayed_mean
+from stream_er.model.pairs import describe
 from stream_er.runtime.kernels import Array
-from stream_er.sampler.describe import describe
 
 
 def decayed_similarity(engine: Engine, a: Array, b: Array) -> float:
-    pair = describe(engine.held.corpus, engine.model, a, b)
-    likeness = {
-        attribute.name: 1 - float(pair.features[0, number, DIFFERENT])
+    pair = describe(engine.held.with_every_attribute(), engine.model, a, b)
+    likeness = pair.features[0, :, LEVEL] / EQUAL
+    likeness[MENTION] = 1 - pair.features[0, MENTION, [DIFFERENT, CLASH]].max()
+    compared = {
+        attribute.name: float(likeness[number])
         for number, attribute in enumerate(engine.held.plan.attributes)
-        if number not in (SHORT_TEXT, ALL_TEXT) and not np.isnan(pair.evidence[0, number])
+        if not np.isnan(pair.evidence[0, number])
+        and number != OTHER_TEXT
+        and not MENTION < number <= CONTEXT
     }
     gap = np.nan_to_num(abs(engine.records.times[a[0]] - engine.records.times[b[0]]))
-    return engine.learner.decay.similarity(likeness, float(gap))
+    return decayed_mean(engine.learner.curves, compared, float(gap))

@@ -5,24 +5,26 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_er.match.index import MAX_KEYS, Index, record_keys
-from stream_er.match.keytable import home, probe
-from stream_er.match.layout import (
-    AS_CODE,
-    AS_IDENTIFIER,
-    AS_LONG_TEXT,
-    AS_PHONE,
+from stream_er.kinds.layout import (
     FILLER,
+    KEY,
+    NOISE,
+    PROSE,
     REPEAT,
+    SHORT,
     Corpus,
+    traits_of,
 )
+from stream_er.match.index import MAX_KEYS, Index, record_keys
 from stream_er.runtime.kernels import Array, Row, inlined, prefetch, wide
+from stream_er.runtime.keytable import home, probe
 
 GROUP = 8  # records whose candidates are found together, so that their cache misses overlap
 _BALLOT_SLOTS = 2048
 _READ_AHEAD = 8  # postings of each list
 _IN_CACHE_ENTITIES = 50_000
 _PER_ENTITY = 2
+LEAST_SHARE = 0.2
 _OWN_SHARE = 0.5  # a record of its own entity raises the bar for the others only so far
 _LONG_TEXT_SHARE = 0.3
 
@@ -36,6 +38,7 @@ class Effort(NamedTuple):
     entities: float  # in the state
     least_share: float  # of the best candidate's votes, that another needs
     earlier_only: bool  # a new record need not look ahead: later ones will find it
+    per_entity: int = _PER_ENTITY
 
 
 class Ballot(NamedTuple):
@@ -64,7 +67,7 @@ def new_ballot() -> Ballot:
 def effort_for(entities: int, records: int, candidates: int, earlier_only: bool) -> Effort:
     """A small state can afford to read more of the index for each record."""
     postings = int(min(max(8e6 / (records + 1), 48), 600))
-    least_share = 0.2 if records < 20_000 else 0.45
+    least_share = min(LEAST_SHARE + records / 200_000, 0.45)
     return Effort(
         postings, max(postings // 8, 6), candidates, entities + 2.0, least_share, earlier_only
     )
@@ -81,11 +84,13 @@ def _worth(corpus: Corpus, record: Row, key: int, entities: int, effort: Effort)
     if key >= record.keyed:  # the digest, and then pairs and fragments of tokens
         return rare * (3.0 if key == record.keyed else 1.0)
     token = corpus.tokens[record.tokens + key]
-    comparator = corpus.comparators[token.attribute]
-    if comparator == AS_LONG_TEXT:
+    traits = traits_of(corpus, token.attribute)
+    if traits & NOISE:
+        return 0.0
+    if traits & (PROSE | SHORT) == PROSE:
         return rare * (token.flags & REPEAT == 0) * _LONG_TEXT_SHARE
-    personal = comparator in (AS_PHONE, AS_CODE, AS_IDENTIFIER) and not token.flags & FILLER
-    return 1.0 * (rare or personal or (record.mention and key == 0))
+    personal = traits & KEY and not token.flags & FILLER
+    return 1.0 * bool(rare or personal or (record.mention and key == 0))
 
 
 @inlined
@@ -177,7 +182,8 @@ def _choose(
 ) -> int:
     """Leave the candidates at the start of `ballot.found`, best first, and return their number."""
     found, votes = ballot.found, ballot.votes
-    kept, least = 0, 0.0
+    kept, least, source = 0, 0.0, corpus.records[number].source
+    alone_in_source = corpus.records[number].exclusive
     while kept < min(total, effort.candidates):
         best, most, end = kept, -1.0, kept
         for k in range(kept, total):  # those with too few votes drop out on the way
@@ -192,7 +198,8 @@ def _choose(
         candidate, cluster, mates = found[best], nodes[found[best]].cluster, 0
         for k in range(kept):
             mates += nodes[found[k]].cluster == cluster
-        if cluster >= 0 and mates < _PER_ENTITY:
+        barred = alone_in_source and corpus.records[candidate].source == source
+        if cluster >= 0 and mates < effort.per_entity and not barred:
             own = cluster == nodes[number].cluster
             least = max(least, effort.least_share * most * (_OWN_SHARE if own else 1.0))
             prefetch(corpus.records, candidate)

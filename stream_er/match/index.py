@@ -9,33 +9,33 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_er.match.compare_values import coordinates
-from stream_er.match.keytable import MAX_LOAD, home, probe
-from stream_er.match.layout import (
+from stream_er.kinds.layout import (
     ADDRESS,
-    AS_DATE,
-    AS_IDENTIFIER,
-    AS_NAME,
-    AS_TEXT,
+    ANCHOR,
     DIGITS,
-    FAMILY,
     JOINED,
     KNOWN,
     MAX_TOKENS,
+    MIDDLE,
     MINOR,
     NUMERIC,
     PLACE,
+    PROSE,
+    SHORT,
     Corpus,
+    traits_of,
 )
-from stream_er.match.lexicon import hash_bytes
+from stream_er.kinds.lexicon import hash_bytes
+from stream_er.kinds.place import coordinates
 from stream_er.match.mention_keys import mention_keys
 from stream_er.runtime.kernels import Array, Row, inlined, inner, kernel, mix, prefetch, wide
+from stream_er.runtime.keytable import MAX_LOAD, home, probe
 
 POSTING = np.dtype([("record", "i4"), ("previous", "i4")])  # posting 0 ends every list
-MAX_KEYS = MAX_TOKENS + 150
+MAX_KEYS = MAX_TOKENS + 170
 KEYS_USED, POSTINGS_USED = range(2)
 
-_ANCHORS = 5
+_ANCHORS, _GENEROUS_ANCHORS = 5, 8
 _MAX_WORD_PAIRS = 10
 _MAX_FRAGMENTS = 40
 
@@ -85,12 +85,13 @@ def fetched_keys(corpus: Corpus, index: Index, record: Row, keys: Array) -> int:
 @inner
 def _anchor_pairs(corpus: Corpus, record: Row, keys: Array, count: int) -> int:
     """Pair up one leading token of each of the first few attributes."""
-    anchors, base, taken = 0, len(keys) - _ANCHORS, -1
+    most = _GENEROUS_ANCHORS if record.generous else _ANCHORS
+    anchors, base, taken = 0, len(keys) - most, -1
     house = street = postcode = city = 0
     place_start = place_end = 0
     for i in range(record.tokens, record.tokens + record.count):
         token = corpus.tokens[i]
-        word, comparator = wide(token.hash), corpus.comparators[token.attribute]
+        word = wide(token.hash)
         if token.attribute == ADDRESS:
             if token.flags & MINOR:
                 postcode = word if token.flags & KNOWN else postcode
@@ -101,13 +102,13 @@ def _anchor_pairs(corpus: Corpus, record: Row, keys: Array, count: int) -> int:
                 street = street or word
         elif token.attribute == PLACE:
             place_start, place_end = place_start if place_end else i, i + 1
-        elif token.attribute <= FAMILY or comparator in (AS_DATE, AS_TEXT):
+        elif traits_of(corpus, token.attribute) & ANCHOR:
             leads = token.attribute != taken and not token.flags & MINOR
-            if leads and anchors < _ANCHORS - 1:
+            if leads and anchors < most - 1:
                 keys[base + anchors], taken = word, wide(token.attribute)
                 anchors += 1
     for word in (postcode or city, street):
-        if word and anchors < _ANCHORS:
+        if word and anchors < most:
             keys[base + anchors] = word
             anchors += 1
     for i in range(anchors):
@@ -147,16 +148,16 @@ def _word_keys(corpus: Corpus, record: Row, keys: Array, count: int) -> int:
     text, pairs, fragments, before, run = corpus.text, 0, 0, 0, 0
     for i in range(record.tokens, record.tokens + record.count):
         token = corpus.tokens[i]
-        comparator = corpus.comparators[token.attribute]
-        if comparator not in (AS_NAME, AS_TEXT, AS_IDENTIFIER) or token.flags & MINOR:
+        traits = traits_of(corpus, token.attribute)
+        if not (traits & SHORT or token.attribute <= MIDDLE) or token.flags & MINOR:
             continue
         start = record.text + token.start
         end = start + token.length
         run = run if token.flags & JOINED and run else start
-        if comparator == AS_TEXT and before and pairs < _MAX_WORD_PAIRS:
+        if traits & PROSE and before and pairs < _MAX_WORD_PAIRS:
             keys[count] = mix(before, wide(token.hash))
             count, pairs = count + 1, pairs + 1
-        before = wide(token.hash) if comparator == AS_TEXT else 0
+        before = wide(token.hash) if traits & PROSE else 0
         if fragments >= _MAX_FRAGMENTS:
             continue
         first = count

@@ -4,9 +4,9 @@ A word of the context is a key only together with the last word of the name. So 
 rare in a large state, and leads from `Smith` to the one Smith of whom the same was said.
 """
 
-from stream_er.match.encode_mentions import PROPER, name_end
-from stream_er.match.layout import ALIAS, Corpus
-from stream_er.match.lexicon import hash_bytes
+from stream_er.kinds.layout import ALIAS, Corpus
+from stream_er.kinds.lexicon import hash_bytes
+from stream_er.kinds.mention.reading import PROPER, name_end
 from stream_er.runtime.kernels import Array, Row, inner, mix, wide
 
 MOST_INITIALS = 8

@@ -2,15 +2,16 @@
 
 import numpy as np
 
-from stream_er.match.encode import encode, folded
+from stream_er.kinds.layout import NOISE, RECORD, TOKEN, TRIGRAMS, Corpus
+from stream_er.kinds.lexicon import lexicon
+from stream_er.match.encode import encode
+from stream_er.match.folding import folded
 from stream_er.match.index import KEYS_USED, MAX_KEYS, POSTING, POSTINGS_USED, Index, insert
-from stream_er.match.keytable import ENTRY, with_room
-from stream_er.match.layout import RECORD, TOKEN, TRIGRAMS, Corpus
-from stream_er.match.lexicon import lexicon
 from stream_er.match.plan import Plan
 from stream_er.records import ROW
 from stream_er.runtime.growing import appended, grown
 from stream_er.runtime.kernels import Array
+from stream_er.runtime.keytable import ENTRY, with_room
 from stream_er.runtime.threads import Threads
 
 GENEROUS_UP_TO = 100_000  # records; past this, keys for slips cost more than they find
@@ -24,7 +25,7 @@ class WorkingSet:
             np.zeros(256, RECORD),
             np.zeros(1 << 12, TOKEN),
             np.zeros(1 << 16, np.uint8),
-            plan.comparators,
+            plan.layout,
             lexicon(),
             np.ones(TRIGRAMS, np.float32),
         )
@@ -50,6 +51,16 @@ class WorkingSet:
         self.corpus, _ = _encoded(self.corpus, self._used, steps, folded(data), number)
         for name, value in (("source", source), ("time", np.nan), ("generous", True)):
             self.corpus.records[name][number] = value
+
+    def leave_out(self, noise: Array) -> None:
+        """Neither look up nor compare these attributes, and only these."""
+        traits = self.corpus.attributes["traits"][: len(noise)]
+        traits[:] = np.where(noise, traits | NOISE, traits & ~np.uint8(NOISE))
+
+    def with_every_attribute(self) -> Corpus:
+        attributes = self.corpus.attributes.copy()
+        attributes["traits"] &= ~np.uint8(NOISE)
+        return self.corpus._replace(attributes=attributes)
 
     def _make_room(self, numbers: Array) -> None:
         records = grown(self.corpus.records, int(numbers.max(initial=0)) + 1)

@@ -1,73 +1,125 @@
-"""FTRLIM's training-set generator: pairs that the engine draws from its own clustering.
+"""FTRLIM's training-set generator: a sample of records, each with its close and its random pairs.
 
-The paper takes every unique pair for a match. Here each pair is checked: a match counts as far
-as the sampler is sure of it, and the close calls and strangers around it are the negatives.
+The paper takes every unique pair for a match. Here no pair is labelled, and each is weighed by
+one over its chance of being drawn, so that the sample stands for all pairs.
 """
-
-from typing import NamedTuple
 
 import numpy as np
 
-from stream_er.engine.parts import Engine
-from stream_er.operators.tolls import NEARLY_FREE_NATS, learn_tolls
+from stream_er.kinds.layout import Corpus
+from stream_er.match.working_set import WorkingSet
+from stream_er.model.pairs import describe
+from stream_er.model.score import Model
+from stream_er.model.training_set import TrainingSet
 from stream_er.runtime.kernels import Array
-from stream_er.sampler.clusters import members
-from stream_er.sampler.describe import Pairs, describe
+from stream_er.sampler.clusters import Clustering, members
+from stream_er.sampler.schedule import Sampler
 
-SAMPLE = 2500
-WIDTH = 6
+_RECORDS, _CANDIDATES, _RANDOM_PAIRS = 1500, 12, 5000
+_NAMESAKES_DRAWN = 2  # for each record, since its candidates are the likeliest of a common name
+# Limits on what those stand for and on the sample, so that one huge entity is not the whole lesson.
+_MOST_NAMESAKES, _MOST_OF_ONE_NAME = 50, 8
 _MATES_DRAWN_FROM = 30
 
 
-class TrainingSet(NamedTuple):
-    matches: Pairs  # a record and another of its entity
-    rivals: Pairs  # a record and a candidate in another entity
-    strangers: Pairs
-    duplicates: float  # for each entity
-    feasible: Array  # of each rival: whether duplicate-free sources let the two entities join
-    share: Array  # of each rival: 1 over the number of its entity's records among the candidates
-
-
-def generate(engine: Engine, numbers: Array, random: np.random.Generator) -> TrainingSet:
-    corpus, model = engine.held.corpus, engine.model
-    source, cluster = corpus.records["source"], engine.sampler.state.nodes["cluster"]
-    sample = np.sort(random.choice(numbers, min(SAMPLE, len(numbers)), replace=False))
-    untolled = model._replace(same_source=np.zeros_like(model.same_source))
-    near = engine.sampler.candidates(engine.held, untolled, sample, 2 * WIDTH, -np.inf)
-    free = learn_tolls(engine, sample, near) >= NEARLY_FREE_NATS
-
-    def could_match(a: Array, b: Array) -> Array:
-        apart: Array = (b >= 0) & (cluster[a] != cluster[b])
-        return apart & ~(free[source[a]] & (source[a] == source[b]))
-
-    usable = could_match(sample[:, None], near.records)
-    usable &= usable.cumsum(axis=1) <= WIDTH
-    a, b = sample[np.nonzero(usable)[0]], near.records[usable]
-    others = random.choice(numbers, len(sample))
-    unrelated = could_match(sample, others)
-    taken = np.zeros(len(engine.sampler.state.clusters), np.int64)  # a bit for each such source
-    single = numbers[free[source[numbers]]]
-    np.bitwise_or.at(taken, cluster[single], 1 << source[single].astype(np.int64) % 62)
-    _, which, counts = np.unique(
-        a.astype(np.int64) << 32 | cluster[b], return_inverse=True, return_counts=True
+def generate(
+    held: WorkingSet, sampler: Sampler, model: Model, numbers: Array, seed: int
+) -> TrainingSet | None:
+    """None if no two of the records may be one entity."""
+    records, random = held.corpus.records, np.random.default_rng(seed & 0xFFFFFFFF)
+    sample = _sample(records, numbers, random)
+    near = sampler.candidates(held, model, sample, _CANDIDATES, -np.inf, by_entity=False).records
+    close = sample[np.nonzero(near >= 0)[0]], near[near >= 0]
+    strata = [
+        (*close, np.ones(len(close[0]))),
+        _namesakes(records["name"], numbers, sample, random),
+        _strangers(records["name"], numbers, sample, random),
+    ]
+    a, b, weights = map(np.concatenate, zip(*strata, strict=True))
+    weights /= 1 + len(sample) / len(numbers)  # a pair may be drawn from either end
+    stratum = np.repeat(np.arange(3), [len(one[0]) for one in strata])
+    keys = a.astype(np.int64) << 32 | b
+    usable = (stratum == 0) | ((a != b) & ~np.isin(keys, keys[stratum == 0]))
+    usable &= (records["source"][a] != records["source"][b]) | (records["exclusive"][a] == 0)
+    usable &= (records["realm"][a] == records["realm"][b]) & (records["mention"][b] == 0)
+    if not usable.any():
+        return None
+    a, b, is_random = a[usable], b[usable], stratum[usable] == 2
+    sources, contests = (
+        np.array([records["source"][a], records["source"][b]], int),
+        np.full(len(a), -1),
     )
-    entities = np.count_nonzero(np.bincount(cluster[numbers]))
-    strangers = describe(corpus, model, sample[unrelated], others[unrelated])
+    contested = (records["exclusive"][b] > 0) & ~is_random
+    contests[contested] = np.unique(
+        (a.astype(np.int64) << 16 | sources[1])[contested], return_inverse=True
+    )[1]
+    pairs = describe(held.with_every_attribute(), model, a, b)
+    compared = np.ascontiguousarray(~np.isnan(pairs.evidence.T))
+    digests = _digests(held.corpus, sample, len(compared))
     return TrainingSet(
-        describe(corpus, model, *mates(engine, sample, random)),
-        describe(corpus, model, a, b),
-        strangers.where(strangers.odds < 0),  # in a tiny state a random pair may well be a match
-        (len(numbers) - entities + 5) / (entities + 5),
-        taken[cluster[a]] & taken[cluster[b]] == 0,
-        1 / counts[which],
+        a,
+        b,
+        weights[usable],
+        is_random,
+        pairs.features,
+        compared,
+        pairs.gaps,
+        sources,
+        contests,
+        digests,
+        len(numbers),
     )
 
 
-def mates(engine: Engine, sample: Array, random: np.random.Generator) -> tuple[Array, Array]:
+def _sample(records: Array, numbers: Array, random: np.random.Generator) -> Array:
+    """Drawn by their values, so that the order of the rows does not matter."""
+    ranks = records["digest"][numbers] * np.uint32(random.integers(1 << 31) * 2 + 1)
+    drawn = np.argpartition(ranks, min(8 * _RECORDS, len(ranks) - 1))[: 8 * _RECORDS]
+    drawn = drawn[np.lexsort((drawn, ranks[drawn], records["name"][numbers[drawn]]))]
+    names = records["name"][numbers[drawn]]
+    drawn = drawn[np.arange(len(drawn)) - np.searchsorted(names, names) < _MOST_OF_ONE_NAME]
+    return numbers[drawn[np.lexsort((drawn, ranks[drawn]))[:_RECORDS]]]
+
+
+def _namesakes(
+    names: Array, numbers: Array, sample: Array, random: np.random.Generator
+) -> tuple[Array, Array, Array]:
+    bearers = numbers[np.isin(names[numbers], names[sample])]
+    bearers = bearers[np.argsort(names[bearers], kind="stable")]
+    a = np.repeat(sample, _NAMESAKES_DRAWN)
+    first, end = (np.searchsorted(names[bearers], names[a], side) for side in ("left", "right"))
+    b = bearers[random.integers(first, end)]
+    return a, b, np.minimum(end - first, _MOST_NAMESAKES) / _NAMESAKES_DRAWN
+
+
+def _strangers(
+    names: Array, numbers: Array, sample: Array, random: np.random.Generator
+) -> tuple[Array, Array, Array]:
+    count = min(_RANDOM_PAIRS, len(numbers) ** 2)
+    a, b = random.choice(sample, count), random.choice(numbers, count)
+    apart = names[a] != names[b]
+    return a[apart], b[apart], np.full(apart.sum(), len(sample) * len(numbers) / count)
+
+
+def _digests(corpus: Corpus, numbers: Array, attributes: int) -> Array:
+    """By record and attribute, the sum of the tokens' hashes."""
+    counts, firsts = corpus.records["count"][numbers].astype(int), corpus.records["tokens"][numbers]
+    tokens = corpus.tokens[
+        np.repeat(firsts - np.cumsum(counts) + counts, counts) + np.arange(counts.sum())
+    ]
+    digests = np.zeros((len(numbers), attributes), np.int64)
+    np.add.at(
+        digests,
+        (np.repeat(np.arange(len(numbers)), counts), tokens["attribute"]),
+        tokens["hash"].astype(np.int64),
+    )
+    return digests
+
+
+def mates(state: Clustering, sample: Array, random: np.random.Generator) -> tuple[Array, Array]:
     """A random fellow for each record that has one. Many are harder than its best candidate."""
-    state = engine.sampler.state
-    joined = sample[engine.sampler.sizes(sample) > 1]
-    sizes = np.minimum(engine.sampler.sizes(joined), _MATES_DRAWN_FROM)
+    sizes = state.clusters["size"][state.nodes["cluster"][sample]]
+    joined, sizes = sample[sizes > 1], np.minimum(sizes[sizes > 1], _MATES_DRAWN_FROM)
     everyone = members(state, state.nodes["cluster"][joined], _MATES_DRAWN_FROM)
     first = np.cumsum(sizes) - sizes
     drawn = everyone[first + (random.random(len(joined)) * (sizes - 1)).astype(int)]

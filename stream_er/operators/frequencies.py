@@ -7,26 +7,26 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_er.match.index import MAX_KEYS, Index, fetched_keys
-from stream_er.match.keytable import probe
-from stream_er.match.layout import (
+from stream_er.kinds.layout import (
     FAMILY,
-    GIVEN,
     MAX_ATTRIBUTES,
     Corpus,
 )
+from stream_er.match.index import MAX_KEYS, Index, fetched_keys, in_realm
 from stream_er.operators.mention_frequencies import Vocabulary, count_vocabulary
 from stream_er.runtime.kernels import Array, add_one, kernel, prefetch, wide
+from stream_er.runtime.keytable import probe
 from stream_er.runtime.threads import Threads
 
-FULL_NAMES = MAX_ATTRIBUTES  # in a tally, after the attributes
-_MOST_BEARERS = 50  # of one name that count, so that it cannot speak for all
+_ENTITIES_SAMPLED = 5000
 _SEEN_SLOTS = 1 << 14
 
 
 class Tally(NamedTuple):
     held: Array  # for each attribute, its (entity, value) pairs
     distinct: Array  # and its distinct values
+    once: Array  # and the pairs whose value one entity has, and two have
+    twice: Array
     vocabulary: Vocabulary
 
 
@@ -46,14 +46,24 @@ def recount(corpus: Corpus, index: Index, order: Array, groups: Array, threads: 
         rows = slice(*whole_groups)
         return _count_keys(corpus, index, counts, order[rows], groups[rows])
 
-    held, distinct = np.sum(threads.halves(len(order), count), axis=0)
-    return Tally(held, distinct, count_vocabulary(corpus, order, groups))
+    held = np.sum(threads.halves(len(order), count), axis=0)
+    # Only now, when the counts are whole, is nothing that is read of them a matter of timing.
+    leaders = order[np.diff(groups, prepend=groups[:1] - 1) != 0]
+    sample = np.ascontiguousarray(leaders[:: len(leaders) // _ENTITIES_SAMPLED + 1])
+    shares = _distinct_shares(corpus, index, sample)
+    return Tally(
+        held,
+        held * shares[0],
+        held * shares[1],
+        held * shares[2],
+        count_vocabulary(corpus, order, groups),
+    )
 
 
 @kernel
 def _count_keys(corpus: Corpus, index: Index, counts: Array, order: Array, groups: Array) -> Array:
     table, keys = index.table, np.zeros(MAX_KEYS, np.int64)
-    seen, tally = np.zeros(_SEEN_SLOTS, np.int64), np.zeros((2, FULL_NAMES + 2))
+    seen, tally = np.zeros(_SEEN_SLOTS, np.int64), np.zeros(MAX_ATTRIBUTES + 1)
     stamp = 0
     for k, number in enumerate(order):
         if k + 4 < len(order):
@@ -65,20 +75,36 @@ def _count_keys(corpus: Corpus, index: Index, counts: Array, order: Array, group
         digest = keys[record.keyed]
         if count == 0 or seen[digest % _SEEN_SLOTS] == stamp << 32 | digest:
             continue
-        # The first pair of tokens, which follows the digest, is then the given and family name.
-        named = record.keyed > 1 and corpus.tokens[record.tokens + 1].attribute == FAMILY
-        named &= corpus.tokens[record.tokens].attribute == GIVEN
         for i in range(count):
-            attribute = FULL_NAMES + (not named or i != record.keyed + 1)
-            if i < record.keyed:
-                attribute = wide(corpus.tokens[record.tokens + i].attribute)
+            is_token = i < record.keyed
+            attribute = (
+                wide(corpus.tokens[record.tokens + i].attribute) if is_token else MAX_ATTRIBUTES
+            )
             mark, slot = stamp << 32 | keys[i], keys[i] % _SEEN_SLOTS
             if seen[slot] != mark or (groups[k] < 0 and attribute <= FAMILY):
                 seen[slot] = mark
-                before = add_one(counts, probe(table, keys[i]))
-                tally[0, attribute] += attribute != FULL_NAMES or before < _MOST_BEARERS
-                tally[1, attribute] += before == 0
-    return tally
+                add_one(counts, probe(table, keys[i]))
+                tally[attribute] += 1
+    return tally[:MAX_ATTRIBUTES]
+
+
+@kernel
+def _distinct_shares(corpus: Corpus, index: Index, numbers: Array) -> Array:
+    """For each attribute, its distinct values over its values: the mean of 1 / sharers."""
+    sums, counts = np.zeros((3, MAX_ATTRIBUTES)), np.full(MAX_ATTRIBUTES, 1e-9)
+    for number in numbers:
+        record = corpus.records[number]
+        for i in range(record.tokens, record.tokens + record.keyed * (not record.mention)):
+            token = corpus.tokens[i]
+            sharers = index.table[probe(index.table, in_realm(wide(token.hash), record))].count
+            sums[0, token.attribute] += 1 / max(sharers, 1)
+            sums[1, token.attribute] += sharers == 1
+            sums[2, token.attribute] += sharers == 2
+            counts[token.attribute] += 1
+    for attribute in range(MAX_ATTRIBUTES):
+        for row in range(3):
+            sums[row, attribute] /= counts[attribute]
+    return sums
 
 
 @kernel

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from stream_er.sampler.constraints import Constraints
+from stream_er.model.constraints import Constraints
 
 Side = Sequence[int]
 

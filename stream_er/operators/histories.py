@@ -6,9 +6,10 @@ from itertools import groupby, pairwise
 
 import numpy as np
 
-from stream_er.config import Curve
-from stream_er.engine.parts import Engine
+from stream_er.config import Curves
 from stream_er.ingest.names import find_field
+from stream_er.match.plan import Plan
+from stream_er.state.records import RecordTable
 
 _RECORDS_READ = 50_000
 _POINTS = 40
@@ -31,11 +32,10 @@ def disagreement_decay(full: Sequence[float], partial: Sequence[float], gap: flo
     return float(changed / max(len(full) + np.greater_equal(partial, gap).sum(), 1))
 
 
-def curves_from_histories(engine: Engine) -> dict[str, Curve]:
-    """By attribute, from the dated records whose `decay.histories` field names their entity."""
-    if not (label := engine.settings.decay.histories):
+def curves_from_histories(records: RecordTable, plan: Plan, label: str | None) -> dict[str, Curves]:
+    """By attribute, from the dated records whose field `label` names their entity."""
+    if not label:
         return {}
-    records, plan = engine.records, engine.held.plan
     numbers = records.numbers()
     numbers = numbers[~np.isnan(records.times[numbers])][:_RECORDS_READ]
     numbers = numbers[np.argsort(records.times[numbers], kind="stable")]
@@ -57,7 +57,7 @@ def curves_from_histories(engine: Engine) -> dict[str, Curve]:
         full, partial = life_spans(histories.values(), tick)
         if full:
             gaps = np.unique(np.quantile(full, np.linspace(0, 1, _POINTS), method="nearest"))
-            curves[attribute] = tuple(
-                (g, disagreement_decay(full, partial, g)) for g in gaps.tolist()
+            curves[attribute] = Curves(
+                tuple((g, disagreement_decay(full, partial, g)) for g in gaps.tolist())
             )
     return curves

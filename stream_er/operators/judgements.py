@@ -13,10 +13,10 @@ from typing import Literal
 import msgspec
 import numpy as np
 
+from stream_er.model.constraints import Constraints
 from stream_er.operators.groups import Groups
 from stream_er.records import PAIR_ID
 from stream_er.runtime.kernels import Array
-from stream_er.sampler.constraints import Constraints
 from stream_er.state.store import Store
 
 RULINGS_PREFIX = b"decisions/"

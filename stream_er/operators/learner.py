@@ -1,108 +1,135 @@
-"""The model's learned parts, and their table in the store."""
+"""The operator that learns: its two tables in the store, and the model that they make."""
 
 import math
+from collections.abc import Mapping, Sequence
 
-import msgspec
 import numpy as np
 
-from stream_er.config import Settings
-from stream_er.match.layout import ALL_TEXT, CLASH, CONTEXT, DIFFERENT, FEATURES, MAX_ATTRIBUTES
+from stream_er.config import Curves, Settings
 from stream_er.match.plan import Attribute, Plan
-from stream_er.operators.decay import Decay
-from stream_er.operators.ftrl import Ftrl
-from stream_er.operators.priors import FIRMNESS, PRIORS, RELATIVES_NATS, rival_bounds, weight_bounds
-from stream_er.operators.rarity import UNSEEN_ENTITIES
-from stream_er.sampler.constraints import Constraints
-from stream_er.sampler.score import FORBIDDEN_NATS, Cohesion, Model
+from stream_er.model import sizes
+from stream_er.model.assembly import assemble
+from stream_er.model.constraints import Constraints
+from stream_er.model.estimation import estimate
+from stream_er.model.ftrl import Examples, Ftrl
+from stream_er.model.pairs import Pairs
+from stream_er.model.parameters import Parameters
+from stream_er.model.rivals import TYPICAL_NATS, split
+from stream_er.model.score import FORBIDDEN_NATS, TIME, Model
+from stream_er.model.training_set import TrainingSet
+from stream_er.runtime.kernels import Array
 from stream_er.state.store import Store
 
-FTRL_KEY = b"operators/ftrl"
-_COHESION = Cohesion(share=0.25, least=-8.0, most=0.75, doubt=2.0)
-CIRCUMSTANCE = 0.1
-
-
-class Learned(msgspec.Struct):
-    sums: dict[str, list[list[float]]] = {}  # FTRL's z and n, by attribute
-    match_nats: float = 0.0  # how much likelier a duplicate is here than in a typical file
-    room: float = 0.0  # how much duplicate-free sources have narrowed the field
-    solitude: float = 0.0  # how much rarer relatives are here than in a typical file
-    by_name_alone: float = 0.0  # the share of matches that agree in little but a name
-    among_namesakes: bool = False  # whether most names have several bearers
-    tolls: dict[str, float] = {}  # by source, for those that hold few duplicates
-    loss: float = 0.0
-    drift: float = 0.0  # how far the last lesson moved the weights
+MODEL_KEY, CORRECTION_KEY = b"operators/model", b"operators/correction"
+_FORMER_KEYS = b"operators/ftrl", b"operators/decay"  # of a model that is learned anew
+_JUDGED_PASSES = 4
 
 
 class Learner:
     def __init__(self, store: Store, settings: Settings) -> None:
-        self._store, self._settings = store, settings
-        self.learned = msgspec.json.decode(store.get(FTRL_KEY) or b"{}", type=Learned)
-        self.ftrl = Ftrl(MAX_ATTRIBUTES * FEATURES, settings.ftrl)
-        self.decay = Decay(store, settings.decay)
-        self.priors = np.zeros((0, FEATURES))
-        self._attributes: list[Attribute] = []
-        self._changed = False
+        self._store, self._settings, self._changed = store, settings, False
+        stored = store.get(MODEL_KEY)
+        self.is_stored = stored is not None
+        self.learned = (
+            Parameters.decode(stored)
+            if stored
+            else Parameters.from_priors(Plan(settings).attributes)
+        )
+        self._forget_judgements()
+        if sums := store.get_json(CORRECTION_KEY):
+            self.correction.restore(*sums)
         self.caution = math.log(settings.match.threshold / (1 - settings.match.threshold))
 
-    def follow(self, plan: Plan) -> None:
-        """Lay the weights out for a plan. They are kept by name, since a plan renumbers them."""
-        self._attributes = [*plan.attributes]
-        self.priors = np.array([PRIORS[attribute.kind].weights for attribute in plan.attributes])
-        sums = np.zeros((2, MAX_ATTRIBUTES, FEATURES))
-        for number, attribute in enumerate(plan.attributes):
-            sums[:, number] = self.learned.sums.get("/".join(attribute), 0.0)
-        self.set_bounds()
-        self.ftrl.restore(*sums.reshape(2, -1))
+    def _forget_judgements(self) -> None:
+        # What judgements add to the two weights of each attribute and of time, and to the bias.
+        self.correction = Ftrl(2 * len(self.learned.attributes) + 3, self._settings.ftrl)
 
-    def set_bounds(self) -> None:
-        among = self.learned.among_namesakes
-        bounds = np.array([weight_bounds(attribute.kind, among) for attribute in self._attributes])
-        self.ftrl.bounds[:, : self.priors.size] = (bounds.swapaxes(0, 1) - self.priors).reshape(
-            2, -1
-        )
-
-    def keep(self) -> None:
-        """Note that FTRL or `learned` has changed."""
-        sums = np.array([self.ftrl.z, self.ftrl.n]).reshape(2, -1, FEATURES)
-        for number, attribute in enumerate(self._attributes):
-            self.learned.sums["/".join(attribute)] = sums[:, number].tolist()
-        self._changed = True
+    def follow(self, attributes: list[Attribute]) -> None:
+        """Lay the parameters out for a plan, which may have renumbered the attributes."""
+        if attributes != self.learned.attributes:
+            self.learned = self.learned.for_attributes(attributes)
+            self._forget_judgements()
 
     def unlearn(self) -> None:
-        self.learned = Learned()
-        self.set_bounds()
-        self.ftrl.restore(*np.zeros((2, MAX_ATTRIBUTES * FEATURES)))
+        self.learned = Parameters.from_priors(self.learned.attributes)
+        self._forget_judgements()
 
-    def model(self, sources: list[str], entities: int, constraints: Constraints) -> Model:
-        learned, settings, attributes = self.learned, self._settings, self._attributes
-        weights = self.priors + self.ftrl.weights[: self.priors.size].reshape(self.priors.shape)
-        weights[ALL_TEXT, DIFFERENT] += learned.room
-        weights[CONTEXT, CLASH] -= learned.match_nats  # it says nothing of mentions
-        unique_nats = math.log(entities + UNSEEN_ENTITIES)
-        relatives = RELATIVES_NATS + learned.solitude + min(learned.match_nats, 0)
-        priors = np.append(learned.match_nats - unique_nats, relatives)
-        tolls = [
-            FORBIDDEN_NATS if settings.is_duplicate_free(name) else learned.tolls.get(name, 0.0)
-            for name in sources
-        ]
-        return Model(
-            weights.astype(np.float32),
-            np.array([PRIORS[attribute.kind].channel for attribute in attributes], np.uint8),
-            np.array(FIRMNESS, np.float32),
-            *self.decay.tables([attribute.name for attribute in attributes]),
-            rival_bounds(
-                {PRIORS[a.kind].channel for a in attributes if self.decay.is_known(a.name)}
-            ),
-            (priors - self.caution).astype(np.float32),
-            np.array([*tolls, 0.0], np.float32),
-            constraints,
-            unique_nats,
-            CIRCUMSTANCE,
-            _COHESION,
+    @property
+    def curves(self) -> dict[str, Curves]:
+        """By attribute: those given in the settings, and for the others those learned."""
+        decay = self._settings.decay
+        return self.learned.curves | decay.curves if decay.enabled else {}
+
+    def estimate(
+        self, pairs: TrainingSet, records: Mapping[str, int], histories: Mapping[str, Curves]
+    ) -> None:
+        """`records` counts those of each source. `histories` has curves from labelled histories."""
+        before, decay = self.learned, self._settings.decay
+        given = {**histories, **decay.curves} if decay.enabled else {}
+        learned, odds = estimate(before.attributes, pairs, self._settings, given)
+        learned.curves |= histories
+        if len(records) > 1:
+            inside = sizes.same_source_odds(pairs, odds, np.array([*records.values()])).round(2)
+            learned.same_source = {
+                name: nats
+                for name, nats in zip(records, inside.tolist(), strict=True)
+                if nats and not self._settings.is_duplicate_free(name)
+            }
+        learned.first_link = min(learned.pair_odds or 0.0, 1 - math.log(pairs.records))
+        learned.drift = float(np.abs(np.log(learned.miss / before.miss)).max())
+        self.learned, self._changed = learned, True
+        self._forget_judgements()
+
+    def follow_sizes(self, entity_sizes: Array, sources: Array, names: Sequence[str]) -> None:
+        """Take the prior odds of a link from the size of each record's entity."""
+        odds = sizes.link_odds(
+            entity_sizes,
+            sources,
+            self._same_source(names)[:-1].astype(float),
+            self.learned.pair_odds or 0.0,
+        )
+        (self.learned.first_link, self.learned.later_link), self._changed = odds, True
+
+    def learn_judgements(self, pairs: Pairs, same: Array, again: bool = False) -> None:
+        """Each judged pair is one step of FTRL. After an estimation all are learned `again`."""
+        evidence = np.column_stack([np.nan_to_num(pairs.evidence), np.zeros(len(same))])
+        evidence[:, -1] = np.maximum(pairs.vectors[:, TIME], -FORBIDDEN_NATS) * (pairs.gaps > 0)
+        parts = split(evidence).transpose(1, 2, 0).reshape(len(same), 2 * evidence.shape[1])
+        inputs = np.column_stack([parts / TYPICAL_NATS, np.ones(len(same))])
+        offsets = pairs.odds + self.caution - inputs @ self.correction.weights
+        examples = Examples.of(inputs, offsets, same, np.ones(len(same)))
+        for _ in range(_JUDGED_PASSES if again else 1):
+            self.correction.learn(examples)
+        self._changed = True
+
+    def _same_source(self, names: Sequence[str]) -> Array:
+        """And 0 for a query, whose source is the next."""
+        free, learned = self._settings.is_duplicate_free, self.learned.same_source
+        return np.array(
+            [*(-FORBIDDEN_NATS if free(name) else learned.get(name, 0.0) for name in names), 0.0],
+            np.float32,
+        )
+
+    def model(
+        self, sources: Sequence[str], entities: int, has_mentions: bool, constraints: Constraints
+    ) -> Model:
+        correction = self.correction.weights / TYPICAL_NATS
+        correction[-1] *= TYPICAL_NATS
+        return assemble(
+            self.learned,
+            curves=self.curves,
+            correction=correction,
+            entities=entities,
+            has_mentions=has_mentions,
+            same_source=self._same_source(sources),
+            constraints=constraints,
+            caution=self.caution,
         )
 
     def save(self) -> None:
-        self.decay.save()
         if self._changed:
-            self._store.put(FTRL_KEY, msgspec.json.encode(self.learned))
-            self._changed = False
+            self._store.put(MODEL_KEY, self.learned.encode())
+            self._store.put_json(CORRECTION_KEY, [self.correction.z, self.correction.n])
+            for key in () if self.is_stored else _FORMER_KEYS:
+                self._store.put(key, None)
+            self._changed, self.is_stored = False, True

@@ -7,7 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_er.match.encode_mentions import (
+from stream_er.kinds.layout import ALIAS, DIGITS, DOCUMENT, KNOWN, NATS, Corpus
+from stream_er.kinds.lexicon import hash_bytes, lexicon
+from stream_er.kinds.mention.names import INITIAL_DOUBT, PRONOUN_DOUBT, SURNAME_DOUBT, name_tag
+from stream_er.kinds.mention.reading import (
     ACRONYM,
     CAPITALS,
     COMPOUND,
@@ -17,11 +20,8 @@ from stream_er.match.encode_mentions import (
     name_word,
     whole_hash,
 )
-from stream_er.match.keytable import ENTRY, probe, table_of
-from stream_er.match.layout import ALIAS, DIGITS, DOCUMENT, KNOWN, NATS, Corpus
-from stream_er.match.lexicon import hash_bytes, lexicon
-from stream_er.match.mention_names import INITIAL_DOUBT, PRONOUN_DOUBT, SURNAME_DOUBT, name_tag
 from stream_er.runtime.kernels import Array, Row, inner, kernel, mix, wide
+from stream_er.runtime.keytable import ENTRY, probe, table_of
 from stream_er.words import word_lines, word_set
 
 _GRAMMAR, _DESIGNATOR, _COMMON_FAMILY, _REGION = 1, 2, 4, 8

@@ -5,43 +5,37 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_er.match.compare_text import next_trigram
-from stream_er.match.index import Index, in_realm
-from stream_er.match.keytable import home, probe
-from stream_er.match.layout import (
-    AS_CATEGORY,
-    AS_CODE,
-    AS_DATE,
-    AS_IDENTIFIER,
-    AS_NUMBER,
-    AS_PHONE,
-    AS_TEXT,
+from stream_er.kinds.layout import (
     ATTESTED,
+    DATED,
     FAMILY,
+    FEW_VALUED,
     FILLER,
-    GIVEN,
+    KEY,
     MAX_ATTRIBUTES,
-    MIDDLE,
     MINOR,
     NATS,
     NUMERIC,
+    PROSE,
     REPEAT,
+    SHORT,
     TRIGRAMS,
     Corpus,
+    traits_of,
 )
-from stream_er.operators.frequencies import FULL_NAMES, Tally
+from stream_er.kinds.text import next_trigram
+from stream_er.match.index import Index, in_realm
+from stream_er.model.priors import UNSEEN_ENTITIES
+from stream_er.operators.frequencies import Tally
 from stream_er.operators.mention_frequencies import Vocabulary, weigh_mention
-from stream_er.runtime.kernels import Array, Row, inlined, inner, kernel, prefetch, wide
+from stream_er.runtime.kernels import Array, Row, inner, kernel, prefetch, wide
+from stream_er.runtime.keytable import home, probe
 
-UNSEEN_ENTITIES = 100  # a small file is a sample of a larger world
 _ATTESTED_FROM = 5
 _SURELY_FILLER = 30  # times the count at which a value is suspected
 _HOLDERS_READ = 200
 _MOVED_NATS = 1.5
 _TRIGRAM_SAMPLE = 30_000
-_PAST_CEILING_SHARE = 0.2
-_ENOUGH_NAMES = 30
-_MOST_NAMESAKES = 40.0  # the strays of an entity pass for namesakes, and must not breed more
 
 
 class Rarity(NamedTuple):
@@ -50,30 +44,27 @@ class Rarity(NamedTuple):
     population: Array
     unseen: Array  # the expected sharers of a value that nobody else is known to have
     filler_from: Array
-    namesakes: float  # how many other entities have a typical full name
-    name_ceiling: float  # in nats
     vocabulary: Vocabulary
 
 
-def rarity(comparators: Array, entities: int, tally: Tally) -> Rarity:
-    held, distinct = tally.held[:MAX_ATTRIBUTES], tally.distinct[:MAX_ATTRIBUTES]
+def rarity(traits: Array, entities: int, tally: Tally) -> Rarity:
+    held, distinct = tally.held, tally.distinct
     population = np.full(MAX_ATTRIBUTES, float(entities + UNSEEN_ENTITIES))
-    few_valued = np.isin(comparators, (AS_CATEGORY, AS_NUMBER))
+    few_valued = traits & FEW_VALUED > 0
     population[few_valued] = np.minimum(held[few_valued], entities) + 5
-    is_key = np.isin(comparators, (AS_PHONE, AS_CODE, AS_IDENTIFIER))
-    is_date = comparators == AS_DATE
+    is_key = traits & KEY > 0
+    is_date = traits & DATED > 0
     typical = (held + 1) / (distinct + 1)
     # The share of values that recur bounds how often a new one will (Good-Turing).
     recurring = np.clip((held - distinct + 0.5) / (held + 25), 0.02, 1.0)
-    unseen = np.where(is_key | is_date, np.maximum(recurring, 0.1 * is_date), 1.0)
+    unseen = np.where(
+        is_key | is_date,
+        np.maximum(recurring, 0.1 * is_date),
+        np.clip((tally.twice + 10) / (tally.once + 20), 0.1, 1.0),
+    )
     filler_from = np.where(is_key, 3 + 3 * typical, np.where(is_date, 8 + 12 * typical, np.inf))
-    names = tally.distinct[FULL_NAMES]
-    namesakes = float((tally.held[FULL_NAMES] - names) / (names + 10))
-    namesakes *= min(float(names) / _ENOUGH_NAMES, 1.0)
-    # Squared: a few namesakes have the common names, which their parts already tell of, and where
-    # there are many, most records have a name with more bearers than the average.
-    ceiling = math.log(population[GIVEN] / min(namesakes**2 + 1e-9, _MOST_NAMESAKES))
-    return Rarity(population, unseen, filler_from, namesakes, ceiling, tally.vocabulary)
+    filler_from[is_date] = np.minimum(filler_from, np.maximum(held / 2, 5))[is_date]
+    return Rarity(population, unseen, filler_from, tally.vocabulary)
 
 
 @inner
@@ -116,31 +107,22 @@ def _information(
     corpus: Corpus, index: Index, scale: Rarity, record: Row, token: Row
 ) -> tuple[float, int]:
     """In nats, and the number of entities that have the token."""
-    attribute, comparator = token.attribute, corpus.comparators[token.attribute]
+    attribute = token.attribute
     entry = index.table[probe(index.table, in_realm(wide(token.hash), record))]
     count, limit = wide(entry.count), scale.filler_from[attribute]
     if limit <= count < _SURELY_FILLER * limit:
         count = min(count, _unlike_holders(corpus, index, wide(entry.head), limit))
     # The two records that are being compared do not count as sharers.
     others = max(count - 2, 0) + scale.unseen[attribute]
-    nats = math.log(np.float32(scale.population[attribute] / others))
+    population = scale.population[attribute]
+    if traits_of(corpus, attribute) & PROSE:  # a word that recurs in a small file is a common one
+        population -= UNSEEN_ENTITIES * (1 - 1 / (1 + max(count - 2, 0)) ** 2)
+    nats = math.log(np.float32(max(population / others, 1.0)))
     if token.flags & NUMERIC or token.length <= 2:  # short codes meet by chance
         nats = min(nats, (2.3 if token.flags & NUMERIC else 2.8) * token.length + 0.5)
-    if token.flags & MINOR and comparator >= AS_TEXT:
+    if token.flags & MINOR and traits_of(corpus, attribute) & PROSE:
         nats = min(nats, 0.5)
     return nats, count
-
-
-@inlined
-def _name_share(corpus: Corpus, index: Index, scale: Rarity, record: Row) -> float:
-    """Where namesakes abound, a full name tells less than the rarity of its parts adds up to."""
-    total = 0.0
-    for i in range(record.tokens, record.tokens + record.count):
-        if corpus.tokens[i].attribute > MIDDLE:
-            break
-        total += _information(corpus, index, scale, record, corpus.tokens[i])[0]
-    excess = max(total - scale.name_ceiling, 0.0)
-    return 1 - (1 - _PAST_CEILING_SHARE) * excess / max(total, 1.0)
 
 
 @kernel
@@ -157,11 +139,9 @@ def weigh(corpus: Corpus, index: Index, scale: Rarity, numbers: Array) -> Array:
             continue
         for i in range(ahead.tokens, ahead.tokens + ahead.count):
             prefetch(index.table, home(index.table, wide(tokens[i].hash)))
-        name_share = _name_share(corpus, index, scale, record)
         for i in range(record.tokens, record.tokens + record.count):
             token = tokens[i]
             nats, count = _information(corpus, index, scale, record, token)
-            nats *= name_share if token.attribute <= MIDDLE else 1.0
             filler = count >= scale.filler_from[token.attribute] and not token.flags & REPEAT
             weight = min(max(nats * NATS, 1.0), 255.0)
             fell[k] |= weight < token.weight - _MOVED_NATS * NATS
@@ -178,7 +158,10 @@ def _count_trigrams(corpus: Corpus, numbers: Array, counts: Array, marks: Array)
         record, symbols = corpus.records[number], 0
         for i in range(record.tokens, record.tokens + record.count):
             token = corpus.tokens[i]
-            if corpus.comparators[token.attribute] == AS_TEXT and not token.flags & MINOR:
+            if (
+                not ~traits_of(corpus, token.attribute) & (PROSE | SHORT)
+                and not token.flags & MINOR
+            ):
                 for at in range(token.start, token.start + token.length):
                     symbols, trigram = next_trigram(symbols, corpus.text[record.text + at])
                     counts[trigram] += marks[trigram] != number
@@ -189,4 +172,6 @@ def weigh_trigrams(corpus: Corpus, numbers: Array) -> None:
     sample = np.ascontiguousarray(numbers[:: len(numbers) // _TRIGRAM_SAMPLE + 1])
     counts = np.zeros(TRIGRAMS, np.float32)
     _count_trigrams(corpus, sample, counts, np.full(TRIGRAMS, -1, np.int32))
-    corpus.trigram_weights[:] = np.log((len(sample) + UNSEEN_ENTITIES) / (counts + 1))
+    corpus.trigram_weights[:] = np.log(
+        (len(sample) + 1 + UNSEEN_ENTITIES / np.maximum(counts - 1, 1) ** 2) / (counts + 1)
+    )

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from stream_er.model.constraints import Constraints
 from stream_er.rules.table import RuleTable
 from stream_er.runtime.kernels import Array, kernel, wide
 from stream_er.runtime.number_sets import union
@@ -23,7 +24,6 @@ from stream_er.sampler.clusters import (
     move,
 )
 from stream_er.sampler.compression import NODES_KEPT
-from stream_er.sampler.constraints import Constraints
 from stream_er.sampler.regroup import NEW_CLUSTER, gather, note_all
 
 _MOST_ROUNDS = 50

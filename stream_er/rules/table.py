@@ -59,7 +59,7 @@ class Rule:
             return
         self.holders.add(numbers, self.keys)
         after = np.bincount(self.holders_of(touched)[0], minlength=len(touched))
-        self.distinct += np.count_nonzero(after) - np.count_nonzero(before)
+        self.distinct += int(np.count_nonzero(after) - np.count_nonzero(before))
         self.held += int(after.sum() - before.sum())
         for key in touched[before >= _CROWD].tolist():
             del self.crowds[key]

@@ -1,13 +1,13 @@
 """How functions become numba kernels, and the few primitives that all kernels share.
 
-In a kernel an array index is never negative.
+In a kernel an array index is never negative. With NUMBA_BOUNDSCHECK=1 every index is checked.
 """
 
 import hashlib
 import os
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -29,7 +29,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 wide = cast(Callable[[Any], int], np.int64)
 
 _PACKAGE = Path(__file__).parent.parent
-_IMPORT = re.compile(r"^from (stream_er[\w.]*) import", re.MULTILINE)
+_IMPORT = re.compile(r"^from (stream_er[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+_IS_CHECKED = bool(numba.config.BOUNDSCHECK)  # type: ignore[attr-defined]
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "pipeline_class": UnsignedIndices}
 _INNER = {"_nrt": False, **_OPTIONS}
 
@@ -86,15 +87,19 @@ def compiled() -> bool:
 
 def _cache_root() -> Path:
     home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
-    return Path(os.environ.get("STREAM_ER_CACHE") or Path(home, "stream-er"))
+    root = Path(os.environ.get("STREAM_ER_CACHE") or Path(home, "stream-er"))
+    return root / "checked" if _IS_CHECKED else root
 
 
 @cache
 def _digest(module: str) -> str:
     path = _PACKAGE.parent.joinpath(*module.split(".")).with_suffix(".py")
     source = path.read_text(encoding="utf-8") if path.is_file() else ""
-    imported = "".join(_digest(name) for name in _IMPORT.findall(source))
-    return hashlib.sha256((source + imported).encode()).hexdigest()[:16]
+    for origin, names in _IMPORT.findall(source):
+        is_package = _PACKAGE.parent.joinpath(*origin.split(".")).is_dir()
+        modules = [f"{origin}.{name}" for name in re.findall(r"\w+", names)]
+        source += "".join(map(_digest, modules if is_package else [origin]))
+    return hashlib.sha256(source.encode()).hexdigest()[:16]
 
 
 @inner
@@ -149,7 +154,9 @@ def lowest_bit(bits: int) -> int:
 def _add_one(typing_context: Any, counts: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         array = context.make_array(signature.args[0])(context, builder, arguments[0])
-        address = cgutils.get_item_pointer(context, builder, counts, array, [arguments[1]])
+        address = cgutils.get_item_pointer(
+            context, builder, counts, array, [arguments[1]], boundscheck=_IS_CHECKED
+        )
         return builder.atomic_rmw("add", address, address.type.pointee(1), "monotonic")
 
     return counts.dtype(counts, types.int64), generate
@@ -165,9 +172,41 @@ def _call_at(typing_context: Any, address: Any, arguments: Any) -> Any:
         shape = convention.get_function_type(types.int64, kinds)
         function = builder.inttoptr(values[0], shape.as_pointer())
         unpacked = cgutils.unpack_tuple(builder, values[1])
-        return convention.call_function(builder, function, types.int64, kinds, unpacked)[1]
+        status, result = convention.call_function(builder, function, types.int64, kinds, unpacked)
+        with builder.if_then(status.is_error, likely=False):
+            convention.return_status_propagate(builder, status)
+        return result
 
     return types.int64(types.int64, arguments), generate
 
 
 call_at = cast(Callable[[int, tuple[Any, ...]], int], intrinsic(_call_at))
+
+
+def switch(steps: Sequence[Callable[..., int]]) -> Callable[[int, tuple[Any, ...]], int]:
+    """Calls the step of that number, since a kernel cannot index a list of functions."""
+
+    def choose(typing_context: Any, number: Any, arguments: Any) -> Any:
+        functions = [typing_context.resolve_value_type(step) for step in steps]
+        calls = [
+            function.get_call_type(typing_context, (*arguments,), {}) for function in functions
+        ]
+
+        def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            result = cgutils.alloca_once_value(builder, context.get_constant(types.int64, -1))
+            unpacked, end = cgutils.unpack_tuple(builder, values[1]), builder.append_basic_block()
+            cases = builder.switch(values[0], end)
+            for case, (function, call) in enumerate(zip(functions, calls, strict=True)):
+                block = builder.append_basic_block()
+                cases.add_case(case, block)
+                builder.position_at_end(block)
+                step = context.get_function(function, call)
+                value = step(builder, unpacked)
+                builder.store(context.cast(builder, value, call.return_type, types.int64), result)
+                builder.branch(end)
+            builder.position_at_end(end)
+            return builder.load(result)
+
+        return types.int64(types.int64, arguments), generate
+
+    return cast(Callable[[int, tuple[Any, ...]], int], intrinsic(choose))

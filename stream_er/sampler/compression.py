@@ -3,10 +3,10 @@ past a limit the closest go under a representative (hierarchical). Any fold can 
 
 import numpy as np
 
-from stream_er.match.layout import Corpus
+from stream_er.kinds.layout import Corpus
+from stream_er.model.score import pair_odds
 from stream_er.runtime.kernels import Array, inner, wide
 from stream_er.sampler.clusters import PINNED, Clustering, fold
-from stream_er.sampler.score import pair_odds
 from stream_er.sampler.scorer import FOLDED
 
 NODES_KEPT = 16

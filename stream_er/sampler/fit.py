@@ -10,20 +10,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_er.match.layout import Corpus
-from stream_er.runtime.kernels import Array, inlined, inner, mix, prefetch, uniform, wide
-from stream_er.sampler.clusters import Clustering
-from stream_er.sampler.score import (
-    CHANNELS,
+from stream_er.kinds.layout import Corpus
+from stream_er.model.entity import pooled_link
+from stream_er.model.priors import COHESION_SHARE, LEAST_COHESION
+from stream_er.model.score import (
     COHESION,
     CONFLICT,
     FORCE,
     LEAST_LINK,
+    TIME,
     UNKNOWN,
     Model,
-    log_odds,
     pair_odds,
+    width_of,
 )
+from stream_er.runtime.kernels import Array, inlined, inner, mix, prefetch, uniform, wide
+from stream_er.sampler.clusters import Clustering
 from stream_er.sampler.scorer import (
     COMPRESS,
     EARLY_STOP,
@@ -99,7 +101,8 @@ def fit(
     plan: int,
     stopping: Stopping,
 ) -> Fit:
-    nodes, pooled, cursors = state.nodes, scorer.pooled, scorer.cursors
+    nodes, cursors = state.nodes, scorer.cursors
+    pooled, closest, spare = scorer.pooled[0], scorer.pooled[1], scorer.pooled[2]
     node, rows = wide(state.clusters[target.slot].head), 0
     while node >= 0 and rows < MAX_NODES:
         cursors[rows, 0], cursors[rows, 1] = node, _weight_beside(state, node, focus)
@@ -109,11 +112,14 @@ def fit(
     for row in range(rows):
         size += cursors[row, 1]
         prefetch_values(corpus, cursors[row, 0])
-    for channel in range(CHANNELS):
+    for channel in range(TIME, width_of(model)):
         pooled[channel] = UNKNOWN
     scorer.random[0] = mix(focus, size) << 20
     nearest, odds, counted_once, least_link = -1, -np.inf, 0.0, UNKNOWN
     seen, visited, bonds, squares, conflict = 0, 0, 0.0, 0.0, 0.0
+    prior = model.later_link * (
+        (size > 1) + (nodes[focus].weight > 1 and nodes[focus].under == focus)
+    )
     k = -len(found) if size > rows or plan == EARLY_STOP else 0
     while seen < size:
         k += 1
@@ -126,25 +132,41 @@ def fit(
         else:
             member, weight = _draw(state, scorer, focus, size - seen, plan == EARLY_STOP), 1
         pair = scorer.pairs[scored(corpus, model, scorer, focus, member)]
-        for channel in range(CHANNELS):
+        for channel in range(TIME, width_of(model)):
             pooled[channel] = max(pooled[channel], pair[channel])
         least_link = max(least_link, pair[LEAST_LINK])
         if pair_odds(pair) > odds:
             nearest, odds, counted_once = member, pair_odds(pair), pair[COHESION]
-        bond = rows * pair[COHESION] + pair[CONFLICT] + size * pair[FORCE]
-        bonds, squares = bonds + weight * bond, squares + weight * bond * bond
+            for channel in range(TIME, width_of(model)):
+                closest[channel] = pair[channel]
+        bond = rows * pair[COHESION] + size * pair[FORCE]
+        bonds, squares = bonds + weight * bond, squares + weight * (bond + pair[CONFLICT]) ** 2
         seen, visited = seen + weight, visited + (weight > 0)
         conflict += weight * pair[CONFLICT]
         if plan == EARLY_STOP and seen >= _LEAST_DRAWS:
-            gain = max(log_odds(model, pooled), least_link) - counted_once + bonds / seen
+            for channel in range(TIME, width_of(model)):
+                spare[channel] = pooled[channel]
+            gain = (
+                pooled_link(model, spare, closest, float(size), least_link, conflict / seen)
+                + prior
+                - counted_once
+                + bonds / seen
+            )
             # Draws that agree do not show that no member differs, so some spread is assumed.
-            worst = _WORST_CONFLICT_NATS - rows * model.cohesion.share * model.cohesion.least
-            variance = max((squares - bonds * bonds / seen) / (seen - 1), (worst / 4) ** 2)
+            worst = _WORST_CONFLICT_NATS - rows * COHESION_SHARE * LEAST_COHESION
+            variance = max(
+                (squares - (bonds + conflict) ** 2 / seen) / (seen - 1), (worst / 4) ** 2
+            )
             if _is_settled(gain, variance, seen, size, stopping):
                 break
     scorer.work[plan] += 1
     scorer.work[SAVED] += size - visited
-    gain = max(log_odds(model, pooled), least_link) - counted_once + bonds / seen
+    gain = (
+        pooled_link(model, pooled, closest, float(size), least_link, conflict / seen)
+        + prior
+        - counted_once
+        + bonds / seen
+    )
     return Fit(gain, conflict / seen, nearest, odds, visited)
 
 

@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from stream_er.model.entity import entity_score
+from stream_er.model.score import LINK, PAIR_WIDTH, Model, pair_odds
 from stream_er.runtime.kernels import Array, inner, uniform
-from stream_er.sampler.score import LINK, PAIR_WIDTH, Model, entity_score, pair_odds
 from stream_er.sampler.scorer import MAX_NODES
 
 _EXCHANGES_UP_TO = 16  # nodes

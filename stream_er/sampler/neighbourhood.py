@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_er.match.layout import Corpus
+from stream_er.kinds.layout import Corpus
+from stream_er.model.score import LEAST_LINK, LINK, Model, width_of
 from stream_er.runtime.kernels import Array, inner, wide
 from stream_er.sampler.clusters import Clustering, move, new_cluster, unfold
 from stream_er.sampler.compression import NODES_KEPT
 from stream_er.sampler.metropolis import BEST, CURRENT, MEMBERS, Chain, new_chain
-from stream_er.sampler.score import LEAST_LINK, LINK, PAIR_WIDTH, Model
 from stream_er.sampler.scorer import MAX_NODES, Scorer, prefetch_values, scored
 
 _FOLDED_BOND_NATS = 5.0
@@ -78,7 +78,7 @@ def score_all(
         bonded &= i > 0 or chain.weights[0] > 1
         for j in range(i + 1, size):
             pair = scorer.pairs[scored(corpus, model, scorer, records[i], records[j])]
-            for k in range(PAIR_WIDTH):
+            for k in range(width_of(model)):
                 pairs[i, j, k] = pairs[j, i, k] = pair[k]
             if bonded and labels[i] == labels[j]:
                 for k in (LINK, LEAST_LINK):

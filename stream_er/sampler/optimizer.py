@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stream_er.config import FtrlSettings, OptimizerSettings
-from stream_er.operators.ftrl import Examples, Ftrl
+from stream_er.model.ftrl import Examples, Ftrl
 from stream_er.runtime.kernels import Array, inner, mix
 from stream_er.sampler.fit import Stopping, Target
 from stream_er.sampler.scorer import COMPRESS, EARLY_STOP, FULL

@@ -7,7 +7,8 @@ its neighbourhood, and the best clustering found is kept.
 import math
 from typing import NamedTuple
 
-from stream_er.match.layout import Corpus
+from stream_er.kinds.layout import Corpus
+from stream_er.model.score import Model
 from stream_er.runtime.kernels import Array, Row, inner, kernel, mix, prefetch, wide
 from stream_er.sampler.clusters import (
     ANNOUNCE,
@@ -27,7 +28,6 @@ from stream_er.sampler.compression import NODES_KEPT, fold_arrival, fold_surplus
 from stream_er.sampler.metropolis import BEST, climb, start, step
 from stream_er.sampler.neighbourhood import Workspace, adopt_best, gather, score_all
 from stream_er.sampler.optimizer import Policy
-from stream_er.sampler.score import Model
 from stream_er.sampler.scorer import ACCEPTED, MAX_NODES, PLACED, PROPOSALS, SAMPLED, Scorer
 from stream_er.sampler.survey import Survey, look
 

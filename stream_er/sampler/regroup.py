@@ -6,6 +6,7 @@ still break a constraint. `Upholder` puts that right before anything is publishe
 
 import numpy as np
 
+from stream_er.model.constraints import Constraints
 from stream_er.runtime.kernels import Array, kernel, wide
 from stream_er.sampler.clusters import (
     LOG_LENGTH,
@@ -19,7 +20,6 @@ from stream_er.sampler.clusters import (
     unfold,
 )
 from stream_er.sampler.compression import NODES_KEPT
-from stream_er.sampler.constraints import Constraints
 
 NEW_CLUSTER = -1
 

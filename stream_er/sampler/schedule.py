@@ -3,8 +3,9 @@
 import numpy as np
 
 from stream_er.config import Settings
-from stream_er.match.candidates import Effort, effort_for, new_ballot
+from stream_er.match.candidates import LEAST_SHARE, Effort, effort_for, new_ballot
 from stream_er.match.working_set import WorkingSet
+from stream_er.model.score import Model
 from stream_er.runtime.kernels import Array
 from stream_er.runtime.number_sets import union, without
 from stream_er.runtime.threads import Threads
@@ -25,7 +26,6 @@ from stream_er.sampler.lanes import AFTER_BOTH, SideLane, lanes_of
 from stream_er.sampler.neighbourhood import new_workspace
 from stream_er.sampler.optimizer import Optimizer
 from stream_er.sampler.placement import Pass, place
-from stream_er.sampler.score import Model
 from stream_er.sampler.scorer import WORK, begin_epoch, new_scorer
 from stream_er.sampler.survey import Survey, new_survey, survey
 from stream_er.state.store import Store
@@ -120,6 +120,7 @@ class Sampler:
         width: int,
         least: float,
         thorough: bool = False,
+        by_entity: bool = True,
     ) -> Survey:
         """Each record's best candidates."""
         effort = self._effort(held, False)
@@ -127,6 +128,8 @@ class Sampler:
             effort = effort._replace(
                 postings=1000, per_key=1 << 20, candidates=width, least_share=0.0
             )
+        if not by_entity:  # so that what is found does not depend on the clustering
+            effort = effort._replace(per_entity=width, least_share=LEAST_SHARE, candidates=width)
         out = new_survey(len(numbers), width, least, False)
         self._begin_epoch(held, model)
         self._survey(held, model, numbers, effort, out)

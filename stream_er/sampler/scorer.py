@@ -4,10 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_er.match.compare import Comparison, new_comparison
-from stream_er.match.layout import Corpus
+from stream_er.kinds.layout import Comparison, Corpus, new_comparison
+from stream_er.model.score import PAIR_WIDTH, Model, score_pair_address
 from stream_er.runtime.kernels import Array, call_at, inlined, mix, prefetch, wide
-from stream_er.sampler.score import CHANNELS, PAIR_WIDTH, Model, score_pair_address
 
 WORK = (
     "plan_full",
@@ -43,7 +42,7 @@ def new_scorer(slots: int) -> Scorer:
         new_comparison(),
         np.zeros((slots + 1, 2), np.int64),
         np.zeros((slots, PAIR_WIDTH), np.float32),
-        np.zeros(CHANNELS, np.float32),
+        np.zeros((3, PAIR_WIDTH), np.float32),
         np.zeros((MAX_NODES, 2), np.int64),
         np.zeros(1, np.uint64),
         np.zeros(len(WORK), np.int64),

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from stream_er.kinds.layout import Corpus
 from stream_er.match.candidates import GROUP, Ballot, Effort, find_candidates
 from stream_er.match.index import Index
-from stream_er.match.layout import Corpus
+from stream_er.model.score import JUDGED_NATS, Model, pair_odds
 from stream_er.runtime.kernels import Array, Row, inner, kernel, prefetch, wide
 from stream_er.sampler.clusters import ENTITIES, PINNED, Clustering
 from stream_er.sampler.fit import fit, target_of
@@ -21,7 +22,6 @@ from stream_er.sampler.optimizer import (
     choose_plan,
     is_lesson,
 )
-from stream_er.sampler.score import JUDGED_NATS, Model, pair_odds
 from stream_er.sampler.scorer import COMPRESS, EARLY_STOP, Scorer, prefetch_values, scored
 
 _CONTENDS_NATS = -3.0

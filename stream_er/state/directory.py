@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_er.match.keytable import ENTRY, home, with_room
-from stream_er.match.lexicon import hash_bytes
+from stream_er.kinds.lexicon import hash_bytes
 from stream_er.records import ROW
 from stream_er.runtime.growing import grown
 from stream_er.runtime.kernels import Array, inner, kernel, mix
+from stream_er.runtime.keytable import ENTRY, home, with_room
 
 NAME = np.dtype([("start", "i8"), ("length", "i4"), ("source", "i4")])
 _BYTES_USED, _KEYS_USED, _TAKEN = range(3)

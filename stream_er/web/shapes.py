@@ -98,6 +98,7 @@ class Term(TypedDict):
     name: str
     kind: Literal["prior", "field", "time", "rival", "rule", "constraint"]
     weight: float
+    fields: NotRequired[list[str]]
     rarity: NotRequired[float]
     decay: NotRequired[float]
     values: NotRequired[list[list[str]]]

@@ -26,9 +26,9 @@ def test_a_second_run_keeps_the_ids_of_untouched_entities(tmp_path):
     first, later = made_up_people(80), made_up_people(80, seed=1)
     with resolver_with(first, tmp_path) as resolver:
         ids = {row["id"]: resolver.entity_of("default", row["id"]) for row in first}
-        weights = resolver.engine.model.weights
+        weights = resolver.engine.model.rivals
     with resolver_with(state=tmp_path) as resolver:
-        assert (resolver.engine.model.weights == weights).all()
+        assert (resolver.engine.model.rivals == weights).all()
         resolver.add(later, "later")
         resolver.settle()
         assert ids == {row["id"]: resolver.entity_of("default", row["id"]) for row in first}
@@ -84,9 +84,9 @@ def test_a_judgement_holds_against_the_score_until_it_is_withdrawn(tmp_path):
 
 def test_a_judgement_trains_the_model_at_once():
     with resolver_with([BY_MAIL, BY_PHONE]) as resolver:
-        before = resolver.engine.learner.ftrl.weights.copy()
+        before = resolver.engine.learner.correction.weights.copy()
         resolver.feedback("default/mail", "default/phone", same=True)
-        assert (resolver.engine.learner.ftrl.weights > before).any()
+        assert (resolver.engine.learner.correction.weights > before).any()
 
 
 def test_a_duplicate_free_source_has_one_record_in_each_entity():
@@ -103,9 +103,9 @@ def test_sources_without_duplicates_are_noticed():
     people = made_up_people(150)
     sources = {side: [p for p in people if p["id"].endswith(side)] for side in "ab"}
     with resolver_with(sources) as resolver:
-        assert min(resolver.engine.model.same_source[:2]) > 3
+        assert max(resolver.engine.model.same_source[:2]) < -3
     with resolver_with({"a": people[:150], "b": people[150:]}) as resolver:
-        assert max(resolver.engine.model.same_source[:2]) < 1
+        assert min(resolver.engine.model.same_source[:2]) > -1
 
 
 def test_focus_samples_an_entity_without_changing_a_settled_one():
@@ -120,7 +120,7 @@ def test_a_higher_threshold_joins_fewer():
     ]
     people = [p | {"first_name": p["first_name"][: 1 + k % 2 * 9]} for k, p in enumerate(people)]
     counts = []
-    for threshold in (0.1, 0.5, 0.999):
+    for threshold in (0.1, 0.5, 1 - 1e-9):
         with resolver_with(people, match={"threshold": threshold}) as resolver:
             counts.append(len(groups(resolver)))
     assert counts[0] <= counts[1] < counts[2]

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from rapidfuzz.distance import OSA
 
-from stream_er.match.distance import FAR, edit_distance
+from stream_er.kinds.distance import FAR, edit_distance
 
 
 @settings(max_examples=500)

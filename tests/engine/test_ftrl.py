@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from stream_er.config import FtrlSettings
-from stream_er.operators.ftrl import Examples, Ftrl
+from stream_er.model.ftrl import Examples, Ftrl
 
 
 def published(rows, labels, alpha, beta, l1, l2):
@@ -43,14 +43,3 @@ def test_it_is_the_published_algorithm(seed, alpha, beta, l1, l2):
     ftrl = Ftrl(6, FtrlSettings(alpha=alpha, beta=beta, l1=l1, l2=l2))
     ftrl.learn(examples)
     assert np.allclose(ftrl.weights, published(rows, labels, alpha, beta, l1, l2))
-
-
-def test_bounds_hold_and_forgetting_keeps_the_weights():
-    ftrl = Ftrl(6, FtrlSettings(l1=0.5))
-    ftrl.bounds[0], ftrl.bounds[1] = -0.3, 0.3
-    ftrl.learn(lesson(1)[2])
-    before = ftrl.weights.copy()
-    assert np.abs(before).max() == 0.3
-    ftrl.forget(1.0)
-    ftrl.restore(ftrl.z, ftrl.n)
-    assert np.allclose(ftrl.weights, before)

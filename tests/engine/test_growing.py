@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from stream_er.match.layout import TOKEN
+from stream_er.kinds.layout import TOKEN
 from stream_er.runtime.growing import appended
 
 

@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 from engine_helpers import resolver_with
 
-from stream_er.sampler import score
+from stream_er.model import score
+from stream_er.model.entity import entity_score
 from stream_er.sampler.metropolis import CURRENT, new_chain, start, step
 
 
@@ -38,7 +39,9 @@ def random_chain(model, size, seed):
     for i in range(size):
         for j in range(i):
             pair = np.full(score.PAIR_WIDTH, score.UNKNOWN, np.float32)
-            pair[[score.WORDS, score.OTHER]] = chance.normal(-model.priors[0] / 2 - 0.5, 1.2, 2)
+            pair[score.TIME + 1 : score.TIME + 3] = chance.normal(
+                -model.priors[0] / 2 - 0.5, 1.2, 2
+            )
             pair[score.LINK] = score.log_odds(model, pair)
             pair[score.CONFLICT] = -2.0 * (chance.random() < 0.2)
             pair[score.FORCE] = -1.5 * (chance.random() < 0.1)
@@ -58,7 +61,7 @@ def test_long_run_frequencies_match_exact_enumeration(size, seed):
         if members not in scores:
             order = np.array(members)
             parts = chain.pairs, chain.weights, order, len(order), chain.work
-            scores[members] = score.entity_score(model, *parts)
+            scores[members] = entity_score(model, *parts)
         return scores[members]
 
     every = partitions(size)

@@ -4,12 +4,22 @@ from functools import cache
 
 import numpy as np
 
-from stream_er.match.keytable import ENTRY, probe, table_of
 from stream_er.runtime.kernels import Array, inner, kernel, mix, wide
+from stream_er.runtime.keytable import ENTRY, probe, table_of
 from stream_er.words import nickname_pairs, word_lines
 
-NOTHING, HONORIFIC, GENERATION, MINOR_WORD, STREET_WORD, MONTH, SHORT_FORM, GIVEN_NAME = range(8)
-_FILES = ("nothing", "honorifics", "generations", "minor", "streets", "months", "short-forms")
+NOTHING, HONORIFIC, GENERATION, MINOR_WORD, STREET_WORD, MONTH, SHORT_FORM, NUMERAL = range(8)
+GIVEN_NAME = 8
+_FILES = (
+    "nothing",
+    "honorifics",
+    "generations",
+    "minor",
+    "streets",
+    "months",
+    "short-forms",
+    "numerals",
+)
 
 
 @inner

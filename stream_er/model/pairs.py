@@ -4,11 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_er.match.compare import Comparison, new_comparison
-from stream_er.match.layout import FEATURES, Corpus
-from stream_er.runtime.kernels import Array, call_at, kernel
-from stream_er.sampler.score import (
-    CONFLICT,
+from stream_er.kinds.layout import FEATURES, Comparison, Corpus, new_comparison
+from stream_er.model.score import (
     LINK,
     PAIR_WIDTH,
     Model,
@@ -16,6 +13,7 @@ from stream_er.sampler.score import (
     odds_against,
     score_pair_address,
 )
+from stream_er.runtime.kernels import Array, call_at, kernel
 
 
 class Pairs(NamedTuple):
@@ -23,7 +21,6 @@ class Pairs(NamedTuple):
     b: Array
     features: Array  # pair, attribute, feature
     evidence: Array  # pair, attribute; NaN where the attribute could not be compared
-    scales: Array  # pair, attribute: the share of the features' worth that is in the evidence
     vectors: Array
     against: Array  # pair, rival explanation: the log-odds against it
     gaps: Array
@@ -31,12 +28,7 @@ class Pairs(NamedTuple):
     @property
     def odds(self) -> Array:
         """The log-odds that the model gives, before any constraint."""
-        return self.vectors[:, LINK] + self.vectors[:, CONFLICT]
-
-    @property
-    def counted(self) -> Array:
-        """The features, scaled as the score scales them."""
-        return self.features * self.scales[..., None]
+        return self.vectors[:, LINK]
 
     def where(self, chosen: Array) -> "Pairs":
         return Pairs(*(array[chosen] for array in self))
@@ -50,7 +42,6 @@ def _describe(corpus: Corpus, model: Model, address: int, work: Comparison, out:
         for i in range(call_at(address, (corpus, model, a, b, work, out.vectors[k]))):
             attribute = work.attributes[i]
             out.evidence[k, attribute] = work.evidence[attribute]
-            out.scales[k, attribute] = work.scales[attribute]
             for feature in range(FEATURES):
                 out.features[k, attribute, feature] = work.features[attribute, feature]
         for rival in range(len(model.priors)):
@@ -58,13 +49,12 @@ def _describe(corpus: Corpus, model: Model, address: int, work: Comparison, out:
 
 
 def describe(corpus: Corpus, model: Model, a: Array, b: Array) -> Pairs:
-    count, attributes = len(a), len(model.weights)
+    count, attributes = len(a), len(model.channels)
     out = Pairs(
         a.astype(np.int64),
         b.astype(np.int64),
         np.zeros((count, attributes, FEATURES), np.float32),
         np.full((count, attributes), np.nan, np.float32),
-        np.zeros((count, attributes), np.float32),
         np.zeros((count, PAIR_WIDTH), np.float32),
         np.zeros((count, len(model.priors)), np.float32),
         np.zeros(count, np.int64),

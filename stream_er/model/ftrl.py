@@ -2,11 +2,10 @@
 
 Algorithm 1 of McMahan et al., "Ad Click Prediction: a View from the Trenches" (KDD 2013). The
 weights are offsets from a prior, so an untrained model is the prior and regularisation pulls
-towards it. Each weight may have bounds, for which the paper's closed form needs only clipping.
+towards it.
 """
 
 import math
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -32,19 +31,26 @@ class Examples(NamedTuple):
         as_float = [np.asarray(array, np.float64) for array in (offsets, labels, importance)]
         return cls(starts, columns.copy(), rows[row, columns].astype(np.float64), *as_float)
 
-    @classmethod
-    def joined(cls, parts: Sequence["Examples"]) -> "Examples":
-        lengths = np.concatenate([[0], *(np.diff(part.starts) for part in parts)])
-        _, *others = zip(*parts, strict=True)
-        return cls(np.cumsum(lengths), *map(np.concatenate, others))
-
 
 @inner
-def _weight(z: float, n: float, rates: tuple[float, ...]) -> float:
+def weight_of(z: float, n: float, rates: tuple[float, ...]) -> float:
     alpha, beta, l1, l2 = rates
     if abs(z) <= l1:
         return 0.0
     return -(z - math.copysign(l1, z)) / ((beta + math.sqrt(n)) / alpha + l2)
+
+
+@inner
+def descend(
+    z: float, n: float, weight: float, gradient: float, alpha: float
+) -> tuple[float, float]:
+    """A coordinate's two sums after one example."""
+    sigma = (math.sqrt(n + gradient**2) - math.sqrt(n)) / alpha
+    return z + gradient - sigma * weight, n + gradient**2
+
+
+def rates_of(settings: FtrlSettings) -> tuple[float, float, float, float]:
+    return float(settings.alpha), float(settings.beta), float(settings.l1), float(settings.l2)
 
 
 @kernel
@@ -52,7 +58,6 @@ def _learn(
     z: Array,
     n: Array,
     rates: tuple[float, ...],
-    bounds: Array,
     examples: Examples,
     order: Array,
     out: Array,
@@ -63,18 +68,16 @@ def _learn(
         log_odds = offsets[row]
         for k in range(starts[row], starts[row + 1]):
             i = columns[k]
-            out[i] = min(max(_weight(z[i], n[i], rates), bounds[0, i]), bounds[1, i])
+            out[i] = weight_of(z[i], n[i], rates)
             log_odds += out[i] * values[k]
         log_odds = min(max(log_odds, -35.0), 35.0)
         error = importance[row] * (1 / (1 + math.exp(-log_odds)) - labels[row])
         loss += importance[row] * (math.log1p(math.exp(log_odds)) - labels[row] * log_odds)
         for k in range(starts[row], starts[row + 1]):
-            i, gradient = columns[k], error * values[k]
-            sigma = (math.sqrt(n[i] + gradient**2) - math.sqrt(n[i])) / rates[0]
-            z[i] += gradient - sigma * out[i]
-            n[i] += gradient**2
+            i = columns[k]
+            z[i], n[i] = descend(z[i], n[i], out[i], error * values[k], rates[0])
     for i in range(len(z)):
-        out[i] = min(max(_weight(z[i], n[i], rates), bounds[0, i]), bounds[1, i])
+        out[i] = weight_of(z[i], n[i], rates)
     return loss
 
 
@@ -83,21 +86,13 @@ class Ftrl:
 
     def __init__(self, size: int, settings: FtrlSettings) -> None:
         self.z, self.n, self.weights = np.zeros(size), np.zeros(size), np.zeros(size)
-        self.bounds = np.repeat([[-np.inf], [np.inf]], size, axis=1)
-        self._rates = tuple(map(float, (settings.alpha, settings.beta, settings.l1, settings.l2)))
+        self._rates = rates_of(settings)
 
     def learn(self, examples: Examples, order: Array | None = None) -> float:
         """Take the examples in order. Returns their mean log loss, each before it was learned."""
         order = np.arange(len(examples.labels)) if order is None else order
-        loss = _learn(self.z, self.n, self._rates, self.bounds, examples, order, self.weights)
+        loss = _learn(self.z, self.n, self._rates, examples, order, self.weights)
         return loss / max(float(examples.importance.sum()), 1e-9)
-
-    def forget(self, most: float) -> None:
-        """Keep the weights but cap `n`, so that the model can follow a stream that drifts."""
-        alpha, beta, l1, l2 = self._rates
-        self.n = np.minimum(self.n, most)
-        scale = (beta + np.sqrt(self.n)) / alpha + l2
-        self.z = -self.weights * scale - np.sign(self.weights) * l1
 
     def restore(self, z: Array, n: Array) -> None:
         self.z[:], self.n[:] = z, n

@@ -14,25 +14,21 @@ import math
 
 import numpy as np
 
-from stream_er.match.encode_mentions import PLAIN, name_end
-from stream_er.match.layout import (
+from stream_er.kinds.layout import (
     ADDRESS,
     ALIAS,
-    CLASH,
     CONTEXT,
-    DIFFERENT,
     DOCUMENT,
     FEATURES,
     MENTION,
     MINOR,
     NATS,
-    NEAR,
     REPEAT,
     SHARED,
     Corpus,
 )
-from stream_er.match.lexicon import hash_bytes
-from stream_er.match.mention_names import (
+from stream_er.kinds.lexicon import hash_bytes
+from stream_er.kinds.mention.names import (
     CONTRARY,
     UNRELATED,
     name_at,
@@ -41,7 +37,10 @@ from stream_er.match.mention_names import (
     record_doubt,
     record_name,
 )
+from stream_er.kinds.mention.reading import PLAIN, name_end
 from stream_er.runtime.kernels import Array, Row, inner, wide
+
+NEAR, DIFFERENT, CLASH = range(2, 5)  # in place of the features of text
 
 _SAME_NAME_NATS = 4.0  # the log-odds of two mentions of a name that no one else is known to have
 _CHANCE_NATS, _CHANCE_COSINE = 1.5, 0.05  # unrelated texts share about this much

@@ -2,11 +2,9 @@
 
 from typing import NamedTuple
 
-from stream_er.match.distance import is_prefix, token_distance
-from stream_er.match.encode_mentions import ACRONYM, PERSONAL, PROPER, name_end
-from stream_er.match.layout import (
+from stream_er.kinds.distance import is_prefix, token_distance
+from stream_er.kinds.layout import (
     ALIAS,
-    AS_TEXT,
     DIGITS,
     FAMILY,
     KNOWN,
@@ -14,10 +12,14 @@ from stream_er.match.layout import (
     MIDDLE,
     MINOR,
     NATS,
+    PROSE,
+    SHORT,
     SUFFIX,
     Corpus,
+    traits_of,
 )
-from stream_er.match.lexicon import are_nicknames
+from stream_er.kinds.lexicon import are_nicknames
+from stream_er.kinds.mention.reading import ACRONYM, PERSONAL, PROPER, name_end
 from stream_er.runtime.kernels import Array, Row, inner, wide
 
 # In place of a cost: the names share a word but contradict each other, or they share nothing.
@@ -61,7 +63,7 @@ def record_name(corpus: Corpus, record: Row) -> Name:
         suffixed = end < last and tokens[end].attribute == SUFFIX
         generation = wide(tokens[end].hash) & 0xFFFF if suffixed else 0
         return Name(first, end, head, record.text, PROPER | PERSONAL, generation, 0.0)
-    while first < last and corpus.comparators[tokens[first].attribute] != AS_TEXT:
+    while first < last and ~traits_of(corpus, tokens[first].attribute) & (SHORT | PROSE):
         first += 1
     end = min(name_end(tokens, record, first), first + _MOST_WORDS)
     flags = PROPER | (ACRONYM if end - first == 1 else 0)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from stream_er.match.layout import Corpus
+from stream_er.kinds.layout import Corpus
 from stream_er.resolver import Resolver
 from stream_er.runtime.kernels import Array, kernel, wide
 from stream_er.sampler.clusters import Clustering, unfold

@@ -1,43 +1,120 @@
 """People's names: slips, nicknames, initials, and parts in another order."""
 
-from stream_er.match.compare_values import Spans
-from stream_er.match.distance import consonants, is_prefix, token_distance
-from stream_er.match.layout import (
+from stream_er.kinds.distance import consonants, is_prefix, token_distance
+from stream_er.kinds.layout import (
+    ALIKE,
     ATTESTED,
-    CLASH,
+    CLOSE,
     DIFFERENT,
+    EQUAL,
     FAMILY,
     GIVEN,
+    JOINED,
     KNOWN,
+    LEVEL,
+    LOOSE,
     MIDDLE,
     NATS,
-    NEAR,
+    PARTIAL,
     REPEAT,
     SHARED,
+    SUFFIX,
+    Comparison,
     Corpus,
+    Span,
+    Spans,
 )
-from stream_er.match.lexicon import are_nicknames
-from stream_er.runtime.kernels import Array, Row, inlined, inner, wide
+from stream_er.kinds.lexicon import (
+    GENERATION,
+    GIVEN_NAME,
+    HONORIFIC,
+    NOTHING,
+    are_nicknames,
+    look_up,
+)
+from stream_er.kinds.tokens import last_token, next_word
+from stream_er.runtime.kernels import Array, Row, inlined, inner, mix, wide
 
-ABSENT, UNLIKE, LOOSE, INITIAL, CLOSE, EQUAL = range(6)
+ABSENT = -1  # in place of a level
+_WHOLE = -1  # in place of a part
 _FOUR_SOUNDS = 1 << 15
 _INITIAL_NATS = 2.5
 _NICKNAME_NATS = 1.5  # how much likelier a chance nickname is than the name itself
 
 
+@inner
+def _assign_parts(tokens: Array, record: Row, part: int, first: int, comma: int) -> None:
+    last = wide(record.count) - 1
+    while last > first and tokens[record.tokens + last].attribute == SUFFIX:
+        last -= 1
+    family_first = part == _WHOLE and first < comma <= last
+    given = comma if family_first else first
+    for i in range(first, last + 1):
+        token = tokens[record.tokens + i]
+        if token.attribute == SUFFIX:
+            continue
+        ends_name = i == last or (i + 1 == last and tokens[record.tokens + last].flags & JOINED)
+        if part == FAMILY or (family_first and i < comma):
+            token.attribute = FAMILY
+        elif part != MIDDLE and i == given:
+            token.attribute = GIVEN
+        elif part == _WHOLE and not family_first and ends_name:
+            token.attribute = FAMILY
+        else:
+            token.attribute = MIDDLE
+
+
+@inner
+def _is_no_name(lexicon: Array, word: int) -> bool:
+    return look_up(lexicon, word, HONORIFIC) + look_up(lexicon, word, NOTHING) > 0
+
+
+@inner
+def _read(corpus: Corpus, record: Row, data: Array, span: Span, part: int) -> int:
+    first, comma = wide(record.count), -1
+    while True:
+        if comma < 0 and data[span[0]] == ord(","):
+            comma = wide(record.count)
+        at, span = span[2], next_word(corpus, record, GIVEN, data, span)
+        if span[2] == at:
+            _assign_parts(corpus.tokens, record, part, first, comma)
+            return at
+        token = last_token(corpus, record)
+        word = wide(token.hash)
+        line = look_up(corpus.lexicon, word, GENERATION)
+        if line:
+            token.hash, token.attribute = mix(line, GENERATION), SUFFIX
+        elif look_up(corpus.lexicon, word, GIVEN_NAME):
+            token.flags |= KNOWN
+        elif (token.length != 2 or part != FAMILY) and _is_no_name(corpus.lexicon, word):
+            span = span[0], span[1], at
+            continue
+        record.count += 1
+
+
+@inner
+def read_whole(corpus: Corpus, record: Row, step: Row, data: Array, span: Span) -> int:
+    return _read(corpus, record, data, span, wide(_WHOLE))
+
+
+@inner
+def read_part(corpus: Corpus, record: Row, step: Row, data: Array, span: Span) -> int:
+    return _read(corpus, record, data, span, wide(step.attribute))
+
+
 @inlined
 def _likeness(corpus: Corpus, x: Row, a: Row, y: Row, b: Row) -> tuple[int, float]:
-    """The level at which two words of names agree, and the information that they share."""
+    """PARTIAL is a nickname, CLOSE a slip, ALIKE an initial, LOOSE two slips or a like sound."""
     shared = min(x.weight, y.weight) / NATS
     shorter = min(x.length, y.length)
     if shorter == 1:
         agree = is_prefix(corpus.text, x, a.text, y, b.text)
-        return (INITIAL, min(shared, _INITIAL_NATS)) if agree else (UNLIKE, 0.0)
+        return (ALIKE, min(shared, _INITIAL_NATS)) if agree else (DIFFERENT, 0.0)
     if x.hash == y.hash:
         return EQUAL, shared
     both = x.flags & y.flags
     if both & KNOWN and are_nicknames(corpus.lexicon, wide(x.hash), wide(y.hash)):
-        return CLOSE, max(shared - _NICKNAME_NATS, 0.0)
+        return PARTIAL, max(shared - _NICKNAME_NATS, 0.0)
     distance = token_distance(corpus.text, x, a.text, y, b.text, 1 + (shorter >= 5))
     # Two names in their own right, like Mary and Mark, are seldom a slip for each other.
     if distance == 1 and not (both & (KNOWN | ATTESTED) and shorter < 7):
@@ -50,7 +127,7 @@ def _likeness(corpus: Corpus, x: Row, a: Row, y: Row, b: Row) -> tuple[int, floa
         sounds = consonants(corpus.text, x, a.text)
         if sounds >= _FOUR_SOUNDS and sounds == consonants(corpus.text, y, b.text):
             return LOOSE, shared
-    return UNLIKE, 0.0
+    return DIFFERENT, 0.0
 
 
 @inner
@@ -82,7 +159,7 @@ def _is_other_part(corpus: Corpus, a: Row, b: Row, part: int) -> bool:
 
 
 @inlined
-def compare_name_part(corpus: Corpus, a: Row, b: Row, spans: Spans, features: Array) -> int:
+def compare(corpus: Corpus, a: Row, b: Row, spans: Spans, work: Comparison) -> int:
     """Returns the part whose features it has filled in, or -1."""
     x, y = corpus.tokens[spans[0]], corpus.tokens[spans[2]]
     part = wide(x.attribute)
@@ -94,11 +171,11 @@ def compare_name_part(corpus: Corpus, a: Row, b: Row, spans: Spans, features: Ar
         level, shared = _best(corpus, a, own, b, own)
     if level == ABSENT:
         return -1
-    if level == UNLIKE and part != MIDDLE:
+    if level == DIFFERENT and part != MIDDLE:
         others = (1 << GIVEN | 1 << FAMILY | 1 << MIDDLE) ^ own
         there, shared_there = _best(corpus, a, own, b, others)
         back, shared_back = _best(corpus, a, others, b, own)
-        if min(there, back) >= INITIAL and max(there, back) >= CLOSE:  # the parts are swapped
+        if min(there, back) >= ALIKE and max(there, back) >= CLOSE:  # the parts are swapped
             level, shared = CLOSE, (shared_there + shared_back) / 2
         elif (
             min(there, back) == ABSENT
@@ -116,8 +193,5 @@ def compare_name_part(corpus: Corpus, a: Row, b: Row, spans: Spans, features: Ar
             back, shared_back = _best(corpus, a, 1 << MIDDLE, b, own)
             if max(there, back) >= CLOSE:
                 level, shared = LOOSE, max(shared_there, shared_back)
-    features[part, SHARED] = shared
-    features[part, NEAR] = 1.0 if level == CLOSE else 0.25 if level == INITIAL else 0.0
-    features[part, DIFFERENT] = level == UNLIKE
-    features[part, CLASH] = level == LOOSE
+    work.features[part, SHARED], work.features[part, LEVEL] = shared, level
     return part

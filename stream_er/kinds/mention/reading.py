@@ -7,7 +7,7 @@ sorted by hash, so two mentions compare in one pass, and the first few are a fai
 
 import numpy as np
 
-from stream_er.match.layout import (
+from stream_er.kinds.layout import (
     ALIAS,
     COMMON_NOUN,
     CONTEXT,
@@ -19,7 +19,7 @@ from stream_er.match.layout import (
     OTHERS,
     Corpus,
 )
-from stream_er.match.lexicon import (
+from stream_er.kinds.lexicon import (
     GENERATION,
     GIVEN_NAME,
     HONORIFIC,
@@ -28,8 +28,7 @@ from stream_er.match.lexicon import (
     hash_bytes,
     look_up,
 )
-from stream_er.match.parse import CHARACTERS
-from stream_er.match.tokens import next_token
+from stream_er.kinds.tokens import CHARACTERS, next_token
 from stream_er.runtime.kernels import Array, Row, inner, mix, wide
 
 _FULLEST, _WRITTEN, _OTHERS, _BEFORE, _AFTER, _TOPIC = range(6)

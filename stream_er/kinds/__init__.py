@@ -1,0 +1,1 @@
+"""One file for each kind of value: how it is recognised, read and compared."""

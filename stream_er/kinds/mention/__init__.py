@@ -1,0 +1,1 @@
+"""Mentions in documents: a name, and the words around it."""

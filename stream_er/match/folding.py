@@ -1,0 +1,31 @@
+"""Every script, accent and escape written in ASCII, which is all that the readers know."""
+
+import html
+import re
+from functools import lru_cache
+from urllib.parse import unquote_to_bytes
+
+from anyascii import anyascii
+
+# Bytes outside ASCII, or an HTML entity. Beginning with one class lets the search skip ahead.
+_TO_FOLD = re.compile(rb"[&\x80-\xfc](?:(?<=&)#?\w{2,8};|(?<!&)[\x80-\xfc]*)")
+# A link or a DOI is the same with and without its scheme, its resolver and its escapes.
+_LINK = re.compile(rb"(?:https?://(?:www\.|(?:dx\.)?doi\.org/)?|\b[Dd]oi: ?|\bwww\.)([!-~]*)")
+_NOT_ASCII = bytes(range(0x80, 0x100))
+_PLAIN = bytes(range(0x80)).replace(b"&", b"") + b"\xfd\xfe\xff"
+
+
+def folded(data: bytes) -> bytes:
+    """Rows with every script, accent and HTML entity written in ASCII."""
+    if b"://" in data or b"oi:" in data or b"www." in data:
+        data = _LINK.sub(lambda found: unquote_to_bytes(found[1]).translate(None, _NOT_ASCII), data)
+    if not data.translate(None, _PLAIN):
+        return data
+    return _TO_FOLD.sub(lambda found: _fold(found[0]), data)
+
+
+@lru_cache(maxsize=1 << 16)
+def _fold(run: bytes) -> bytes:
+    text = html.unescape(run.decode())
+    # Each Han or Hangul character is a syllable, which Latin spellings write apart.
+    return anyascii("".join(f" {c} " if "\u3400" <= c <= "\ud7af" else c for c in text)).encode()

@@ -1,0 +1,96 @@
+"""Which attributes name the entity. An entity is the finest grouping within which they agree.
+
+Statistics alone cannot say that: a housemate, who differs in name, and a mover, who differs in
+address, look alike. So kinds and headers say which may, and the rows choose among those.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from stream_er.kinds.layout import CLOSE, FAMILY, GIVEN
+from stream_er.match.plan import Attribute
+from stream_er.model.parameters import prior_of, unique_nats
+from stream_er.model.priors import NAMES
+from stream_er.model.training_set import TrainingSet, distinct_share
+from stream_er.runtime.kernels import Array
+from stream_er.schema.headers import hints_of
+
+_SOME, _MOST = 0.05, 0.75  # of the records, or of the pairs
+_CLOSEST_SHARE = 1 / 40  # of the sampled records: so many pairs are the closest
+_LEAST_CLOSEST = 20
+
+
+class Text(NamedTuple):
+    """How a text attribute behaves."""
+
+    number: int
+    fineness: float  # the share of records that have a value of their own
+    lasting: float  # how often it agrees in the pairs that are closest in all else
+    lift: float  # how many levels more alike it is there than by chance
+    coarseness: float  # how often it agrees in pairs that have much in common
+    is_long: bool
+    is_called_name: bool
+
+
+def naming_attributes(
+    attributes: list[Attribute], pairs: TrainingSet, evidence: Array
+) -> list[int]:
+    personal = [k for k in (GIVEN, FAMILY) if pairs.filled[k] > 2 * _SOME]
+    support = np.maximum(evidence, 0)
+    texts = [
+        _behaviour(k, attribute, pairs, support)
+        for k, attribute in enumerate(attributes)
+        if prior_of(attribute).role & NAMES and pairs.filled[k] > _SOME
+    ]
+    if pairs.filled[[GIVEN, FAMILY]].max() < 0.9:
+        return personal + ([_name_of_things(texts, pairs).number] if texts else [])
+    # The person may be only the author or the artist of the thing that the row is.
+    people = distinct_share(pairs.digests[:, GIVEN] + pairs.digests[:, FAMILY])
+    finer = [t for t in texts if t.lasting > _MOST and t.fineness > people and not t.is_long]
+    return personal + [text.number for text in sorted(finer, key=lambda t: -t.fineness)[:1]]
+
+
+def is_called_name(attribute: Attribute) -> bool:
+    called = "person" in hints_of(attribute.name) or "title" in attribute.name.lower()
+    return called or attribute.kind == "organisation"
+
+
+def _behaviour(number: int, attribute: Attribute, pairs: TrainingSet, support: Array) -> Text:
+    levels, compared, total = pairs.levels[number], pairs.compared[number], support.sum(axis=0)
+    near = np.flatnonzero(compared & ~pairs.is_random)
+    count = max(int(_CLOSEST_SHARE * len(pairs.digests)), _LEAST_CLOSEST)
+    closest = levels[near[np.argsort(support[number, near] - total[near], kind="stable")[:count]]]
+    alike = levels[near[total[near] > unique_nats(pairs.records)]]
+    is_long = attribute.kind == "long-text"
+    return Text(
+        number,
+        distinct_share(pairs.digests[:, number]) * pairs.filled[number] / (1 + is_long),
+        _mean(closest >= CLOSE),
+        _mean(closest) - _mean(levels[compared & pairs.is_random]),
+        _mean(alike >= CLOSE),
+        is_long,
+        is_called_name(attribute),
+    )
+
+
+def _name_of_things(texts: list[Text], pairs: TrainingSet) -> Text:
+    fullest = max(pairs.filled[text.number] for text in texts)
+    texts = [text for text in texts if pairs.filled[text.number] > _MOST * fullest]
+    texts.sort(key=lambda text: -text.fineness)
+    for text in texts:
+        if text.is_called_name and text.fineness > texts[0].fineness / 3:
+            return text
+    rest = pairs.digests.sum(axis=1) - pairs.digests[:, texts[0].number]
+    if distinct_share(rest) < 1 / 3:  # without it the rows are only groups
+        return texts[0]
+    texts = [text for text in texts if text.lift > 0.5] or texts  # the others are noise
+    finest, best = texts[0], max(text.lasting for text in texts)
+    if finest.lasting < 0.4:  # the other attributes are too weak to find any match
+        return finest
+    lasting = [t for t in texts if t.lasting >= best - 0.15 or (t is finest and t.lasting > _MOST)]
+    return min(lasting, key=lambda text: text.coarseness / text.lasting * (1 + text.is_long))
+
+
+def _mean(values: Array) -> float:
+    return float(values.mean()) if len(values) else 0.0

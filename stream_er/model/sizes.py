@@ -1,0 +1,48 @@
+"""The prior odds of a link, from how many entities of each size there are.
+
+If entities of n records are N(n) in number, and each is as likely to hold any records as others,
+then a lone record joins one of n records with the odds (n + 1) N(n + 1) / (N(n) N(1)). The model
+keeps two of those: for an entity's first link, and for all its later ones. So where few records
+are left alone, as between two lists of the same things, little evidence is enough.
+"""
+
+import math
+
+import numpy as np
+
+from stream_er.model.priors import LARGER_ENTITY_ODDS, LEAST_MERGE_NATS, UNSEEN_ENTITIES
+from stream_er.model.training_set import TrainingSet, sigmoid
+from stream_er.runtime.kernels import Array
+
+
+def link_odds(
+    sizes: Array, sources: Array, same_source: Array, pair_odds: float
+) -> tuple[float, float]:
+    """The log-odds of a first link, and what a later one adds to them.
+
+    `sizes` has the size of each record's entity, and `same_source` the log-odds of each source.
+    """
+    alone = np.bincount(sources[sizes == 1], minlength=len(same_source)) + 2.0
+    entities = float((1 / sizes[sizes > 1]).sum())
+    links, lone = np.count_nonzero(sizes > 1) - entities, float(alone.sum())
+    open_pairs = (lone * (lone + UNSEEN_ENTITIES) - (1 - np.exp(same_source)) @ alone**2) / 2
+    first = math.log((entities + 2) / open_pairs)
+    # Two entities of several records merge at the odds of a first link and two later ones.
+    grown = (links - entities + 1) / (links + 3)
+    merge = math.log((LARGER_ENTITY_ODDS * grown) ** 2 / (2 * entities + UNSEEN_ENTITIES))
+    return first, min(max(merge, pair_odds - LEAST_MERGE_NATS) - first, 0.0) / 2
+
+
+def same_source_odds(pairs: TrainingSet, odds: Array, records: Array) -> Array:
+    """How much rarer a match is inside each source than between sources, in nats, by EM."""
+    own, inside = pairs.sources[0], pairs.sources[0] == pairs.sources[1]
+    pairs_inside = records.astype(float) ** 2
+    ratios, found = (
+        pairs_inside / max(records.sum() ** 2 - pairs_inside.sum(), 1),
+        np.zeros(len(records)),
+    )
+    for _ in range(10):
+        belief = sigmoid(odds + inside * found[own]) * ~pairs.is_random
+        within = np.bincount(own[inside], belief[inside], len(records))
+        found = np.minimum(np.log((within + 5) / (belief[~inside].sum() * ratios + 5)), 0)
+    return found
