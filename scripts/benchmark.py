@@ -7,6 +7,7 @@ The groups, of which all but `scale` run by default:
 
     people     a whole run beside the peer: time, memory and B-cubed F1
     open       adding to an open state; look-up and search over HTTP, idle and under load
+    match      looking a tenth as many rows up in a state, and estimating its quality
     formats    each input format, the table API and a mapped source, against CSV
     sets       public data sets, and mention finding
     start      --help, a small file, and the first run ever
@@ -40,6 +41,7 @@ from bench.workbench import Workbench
 GROUPS = {
     "people": "whole_runs:beside_the_peer",
     "open": "open_state:changes_and_reads",
+    "match": "screening:match_and_quality",
     "formats": "formats:against_csv",
     "sets": "whole_runs:data_sets",
     "start": "whole_runs:start_up",

@@ -25,9 +25,11 @@ from stream_er.ingest.changes import read_object
 from stream_er.ingest.judgements import read_decision
 from stream_er.ingest.names import check_source
 from stream_er.ingest.unavailable import fill
-from stream_er.inspection import decided, explain, lookup, overview, questions, search
+from stream_er.inspection import decided, explain, lookup, matching, overview, questions, search
+from stream_er.inspection.related import related
 from stream_er.inspection.similarity import decayed_similarity
 from stream_er.model import decay
+from stream_er.quality.report import Quality, quality
 from stream_er.records import Decision, Feedback, Fields, Judgement, Key, Rows, Undo
 from stream_er.runtime.kernels import Array
 from stream_er.runtime.number_sets import union
@@ -297,9 +299,17 @@ class Resolver:
         for start in range(0, len(numbers), size):
             yield publishing.assignment_block(self.engine, numbers[start : start + size])
 
-    def search(self, fields: Fields, limit: int = 10) -> list[dict[str, Any]]:
+    def search(
+        self, fields: Fields, limit: int = 10, within: str | None = None
+    ) -> list[dict[str, Any]]:
         """The entities that a record with these fields could be, best first. Changes nothing."""
-        return search.search(self.engine, fields, limit)
+        return search.search(self.engine, fields, limit, within)
+
+    def match(
+        self, rows: Iterable[Mapping[str, Any]], limit: int = 1, within: str | None = None
+    ) -> list[list[dict[str, Any]]]:
+        """For each row, the entities that it matches, best first. Changes nothing."""
+        return [search.ranked([h], limit) for h in matching.hits(self.engine, rows, limit, within)]
 
     def explain(self, a: str, b: str) -> dict[str, Any]:
         """Why two records, each named `SOURCE/ID`, are or are not one entity."""
@@ -315,6 +325,14 @@ class Resolver:
 
     def summary(self) -> dict[str, Any]:
         return overview.summary(self.engine) | {"work": dict(self.engine.work)}
+
+    def quality(self) -> Quality:
+        """Pairwise precision and recall as estimated without labels, and what looks wrong."""
+        return quality(self.engine)
+
+    def related(self, entity_id: str, limit: int = 20) -> list[dict[str, Any]]:
+        """Other entities that share its address, employer or the like, with those values."""
+        return related(self.engine, lookup.slot_of(self.engine, str(entity_id)), limit)
 
     def decay_curves(self) -> dict[str, dict[str, list[float]]]:
         """For each attribute that decays: `seconds`, `disagreement` and `agreement`."""

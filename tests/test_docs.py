@@ -20,7 +20,7 @@ from stream_er.inspection.explain import REASONS
 from stream_er.web.routes import ROUTES
 
 PAGES = ["commands", "input", "settings", "schema-matching", "http", "review", "documents"]
-PAGES += ["python", "optimizer", "time", "../README"]
+PAGES += ["python", "optimizer", "time", "quality", "from-an-export", "../README"]
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 

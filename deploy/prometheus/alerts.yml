@@ -58,3 +58,17 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: One entity holds over 5% of shard {{ $labels.shard }}.
+
+      - alert: StreamErPrecisionLow
+        expr: stream_er_estimated_precision < 0.8
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: Over a fifth of the pairs that shard {{ $labels.shard }} joins are likely wrong.
+
+      - alert: StreamErResultLooksWrong
+        expr: stream_er_quality_warnings{code!="unused-setting"} > 0
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: "Shard {{ $labels.shard }} has the warning {{ $labels.code }}. See /v1/quality."

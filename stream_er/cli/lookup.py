@@ -22,11 +22,14 @@ def command(what: str, state: Path, as_of: str | None, settings: "Settings") -> 
     """Print a record or an entity, as JSON.
 
     A record comes with its entity's id, and an entity with its golden record. With --as-of, a
-    record stands for its entity.
+    record stands for its entity. `related` has the entities that share an address or the like.
     """
     moment = moment_of(as_of, settings)
     with open_resolver(state, settings) as resolver:
         if "/" in what and moment is None:
-            print_json(resolver.record(what))
+            print_json(
+                resolver.record(what) | {"related": resolver.related(resolver.entity_of(what))}
+            )
         else:
-            print_json(resolver.entity(entity_named(resolver, what), moment))
+            entity = resolver.entity(entity_named(resolver, what), moment)
+            print_json(entity | {"related": resolver.related(entity["id"])})

@@ -6,6 +6,9 @@ from typing import Any
 import click
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the answer as JSON.")
+within_option = click.option(
+    "--within", metavar="SOURCE", help="Look only among the records of this source."
+)
 
 
 def print_json(answer: Any) -> None:

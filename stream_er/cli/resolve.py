@@ -145,7 +145,8 @@ def command(
 
             with page.open() as stream:
                 stream.write(report_html(resolver).encode())
-        for line in describe_run(resolver, feed, counts, time.perf_counter() - began):
+        seconds = time.perf_counter() - began
+        for line in () if quiet else describe_run(resolver, feed, counts, seconds):
             console.say(line)
         for line in run.describe() if run else ():
             console.say(line)

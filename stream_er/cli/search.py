@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from stream_er.cli.options import existing_state_option, settings_options
-from stream_er.cli.printing import joined, json_option, print_json, print_table
+from stream_er.cli.printing import joined, json_option, print_json, print_table, within_option
 from stream_er.cli.state import open_resolver
 
 if TYPE_CHECKING:
@@ -19,10 +19,16 @@ if TYPE_CHECKING:
 @click.option(
     "--limit", type=click.IntRange(min=1), default=10, show_default=True, help="The most to list."
 )
+@within_option
 @json_option
 @settings_options
 def command(
-    terms: tuple[str, ...], state: Path, limit: int, as_json: bool, settings: "Settings"
+    terms: tuple[str, ...],
+    state: Path,
+    limit: int,
+    within: str | None,
+    as_json: bool,
+    settings: "Settings",
 ) -> None:
     """List the entities that some fields could belong to, best first."""
     fields: dict[str, list[str]] = {}
@@ -33,7 +39,7 @@ def command(
         fields.setdefault(name, []).append(value)
 
     with open_resolver(state, settings) as resolver:
-        matches = resolver.search({**fields}, limit)
+        matches = resolver.search({**fields}, limit, within)
     if as_json:
         print_json({"matches": matches})
     elif matches:

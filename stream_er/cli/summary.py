@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from stream_er.documents.feed import DocumentFeed
     from stream_er.ingest.feed import Feed
+    from stream_er.quality.report import Quality
     from stream_er.resolver import Resolver
 
 MOST_FIELDS_SHOWN = 30
+_LONGEST_VALUE = 60
 
 
 def describe_run(
@@ -26,12 +28,29 @@ def describe_run(
     if counts["judged"]:
         yield f"  {'feedback':9} {_count(counts['judged'], 'judgement', 'judgements')} taken"
     yield from _fields(state["fields"])
+    yield from describe_quality(resolver.quality(), without="unused-setting")
     for file in feed.files:
         empty = not feed.accepted[file.source] and not feed.rejected[file.source]
         for note in file.notes + ["it has no records"] * empty:
             yield f"Note: {file}: {note}."
     if counts["escaped"]:
         yield describe_escapes(counts["escaped"])
+
+
+def describe_quality(found: "Quality", without: str = "") -> Iterator[str]:
+    """`without` is the code of warnings that the caller shows in its own way."""
+    yield "Estimated pairwise quality"
+    for name, value, (low, high) in (
+        ("precision", found["precision"], found["precision_range"]),
+        ("recall", found["recall"], found["recall_range"]),
+    ):
+        yield f"  {name:9} {value:.3f}, likely {low:.2f} to {high:.2f}"
+    for warning in (warning for warning in found["warnings"] if warning["code"] != without):
+        yield f"Warning: {warning['message']}"
+        for example in warning["examples"]:
+            values = " / ".join(value[:_LONGEST_VALUE] for value in example["values"])
+            yield f"  {' and '.join(example['records'])}{': ' * bool(values)}{values}"
+        yield f"  {warning['fix']}"
 
 
 def describe_escapes(count: int) -> str:

@@ -152,9 +152,10 @@ class Engine:
     def update_model(self) -> None:
         sources, entities = [*self.catalog.numbers], self.sampler.entities
         has_mentions = any(source.holds_mentions for source in self.catalog.sources)
-        self.model = self.learner.model(
-            sources, entities, has_mentions, self.judgements.constraints
+        ruled = self.judgements.constraints._replace(
+            values=self.rules.values, uniting=self.rules.uniting
         )
+        self.model = self.learner.model(sources, entities, has_mentions, ruled)
         self.held.leave_out(
             (self.model.channels == 0) & (self.learner.learned.pair_odds is not None)
         )

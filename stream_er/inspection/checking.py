@@ -1,7 +1,9 @@
 """A result against whatever labels there are: its score, its errors, and other thresholds."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -102,10 +104,12 @@ def read_confidences(path: Path) -> dict[Name, float]:
         return {}
     confidences = {}
     for where, (source, record_id, text) in read_columns(path, ("source", "id", "confidence")):
-        try:
-            confidences[source, record_id] = float(text.replace(",", ".") or 1)
-        except ValueError:
-            raise InputError(f"{where}: the confidence {text!r} is not a number") from None
+        confidence = math.nan
+        with suppress(ValueError):
+            confidence = float(text.replace(",", ".") or 1)
+        if not 0 <= confidence <= 1:
+            raise InputError(f"{where}: the confidence {text!r} is not a number from 0 to 1")
+        confidences[source, record_id] = confidence
     return confidences
 
 

@@ -22,6 +22,7 @@ REASONS = {
     "matched": "They are one entity, and their own evidence says so.",
     "linked-through-others": "They are one entity through other records, not on their own.",
     "judged": "A decision or a judgement settles this pair.",
+    "ruled": "A rule settles this pair: they have {}.",
     "never-candidates": "They are apart: they share no value rare enough to be compared.",
     "too-weak": "They are apart: they were compared, and the evidence is too weak.",
     "in-conflict": "They are apart: they have much in common, but {}.",
@@ -59,7 +60,13 @@ def pair(engine: Engine, a: Array, b: Array) -> dict[str, Any]:
         answer["path"] = _around(engine, both).path(0, 1)
     elif reason == "in-conflict" and total > 0:
         answer["conflict"] = _worst_between(engine, _around(engine, both))
-    return answer | {"summary": REASONS[reason].format(obstacle(answer))}
+    cause = _rule_between(engine, both) if reason == "ruled" else obstacle(answer)
+    return answer | {"summary": REASONS[reason].format(cause)}
+
+
+def _rule_between(engine: Engine, both: Array) -> str | None:
+    rule = engine.rules.between(*both.tolist())
+    return f"{'the same' if rule.unites else 'a different'} {rule.name}" if rule else None
 
 
 def verdict(a: dict[str, Any], b: dict[str, Any], reason: str) -> dict[str, Any]:
@@ -132,12 +139,15 @@ def _adjustments(engine: Engine, scored: Pairs) -> list[dict[str, Any]]:
     constraint = "same source" if engine.judgements.of(a, b) is None else "judgement"
     if len(set(engine.held.corpus.records["realm"][[a, b]])) > 1:
         constraint = f"different {engine.settings.separate_by}"
+    rule = engine.rules.between(a, b) if constraint == "same source" else None
+    by_rule = 0.0 if rule is None else score.RULED_NATS if rule.unites else -score.FORBIDDEN_NATS
     adjustments = (
         ("continuity in time", "time", time),
         (doubt, "rival", strongest - plain),
         ("identical records", "rule", link - strongest),
         ("same source", "constraint", vector[score.LINK] - link),
-        (constraint, "constraint", vector[score.FORCE]),
+        (f"rule: {_rule_between(engine, np.array([a, b]))}", "constraint", by_rule),
+        (constraint, "constraint", vector[score.FORCE] - by_rule),
     )
     return [
         {"name": name, "kind": kind, "weight": float(weight)}
@@ -149,6 +159,10 @@ def _adjustments(engine: Engine, scored: Pairs) -> list[dict[str, Any]]:
 def _reason(engine: Engine, both: Array, same: bool, total: float, vector: Array) -> str:
     if engine.judgements.of(*both.tolist()) is not None:
         return "judged"
+    if rule := engine.rules.between(*both.tolist()):
+        if rule.unites == same:
+            return "ruled"
+        return "linked-through-others" if same else "in-conflict"
     if same:
         return "matched" if total > 0 or both[0] == both[1] else "linked-through-others"
     if total < 0 < vector[score.LINK] - vector[score.CONFLICT]:

@@ -8,14 +8,10 @@ import numpy as np
 
 from stream_er.engine.parts import Engine
 from stream_er.errors import InputError
-from stream_er.ingest.names import find_field
 from stream_er.ingest.objects import flatten
-from stream_er.inspection import lookup, notable
-from stream_er.match.plan import Plan
+from stream_er.inspection import lookup, notable, one_source, queries
 from stream_er.records import Fields, Rows
 from stream_er.runtime.kernels import Array
-from stream_er.schema.catalog import POOLED, Field, Source
-from stream_er.schema.kinds import infer_kind
 
 _SEARCHED = 400  # candidates, at most two of an entity: as many as the index can give
 _MOST_REALMS = 1000
@@ -28,8 +24,10 @@ class Hits(NamedTuple):
     mass: float | None  # the logarithm of the summed odds of all that it found, listed or not
 
 
-def search(engine: Engine, query: Mapping[str, Any], limit: int) -> list[dict[str, Any]]:
-    return ranked([hits(engine, query, limit)], limit)
+def search(
+    engine: Engine, query: Mapping[str, Any], limit: int, within: str | None = None
+) -> list[dict[str, Any]]:
+    return ranked([hits(engine, query, limit, within)], limit)
 
 
 def ranked(shards: Sequence[Hits], limit: int) -> list[dict[str, Any]]:
@@ -39,13 +37,14 @@ def ranked(shards: Sequence[Hits], limit: int) -> list[dict[str, Any]]:
     return [m | {"probability": round(math.exp(m["score"] - total), 6)} for m in matches[:limit]]
 
 
-def hits(engine: Engine, query: Mapping[str, Any], limit: int) -> Hits:
+def hits(engine: Engine, query: Mapping[str, Any], limit: int, within: str | None = None) -> Hits:
     fields = flatten(query)
     if not fields:
         raise InputError("a search needs at least one field with a value")
+    one_source.check_source(engine, within)
     if not engine.records.count:
         return Hits([], None)
-    records, odds = _candidates(engine, fields)
+    records, odds = _candidates(engine, fields, within)
     best = np.sort(np.unique(engine.entity_ids(records), return_index=True)[1])
     listed = records[best[:limit]]
     entities = notable.briefs(engine, engine.sampler.state.nodes["cluster"][listed])
@@ -64,20 +63,18 @@ def hits(engine: Engine, query: Mapping[str, Any], limit: int) -> Hits:
     return Hits(matches, float(np.logaddexp.reduce(odds[best])) if len(best) else None)
 
 
-def _candidates(engine: Engine, fields: Fields) -> tuple[Array, Array]:
+def _candidates(engine: Engine, fields: Fields, within: str | None) -> tuple[Array, Array]:
     """The records that fit and their log-odds, best first."""
-    number = np.array([engine.records.directory.size], np.int32)
-    steps = _steps(engine.held.plan, engine.catalog.sources, fields)
-    data = Rows.of("", [("", fields)]).data
-    engine.held.encode_query(len(engine.catalog.sources), steps, data, number)
+    shape = queries.shape_of_search(engine.catalog, fields)
+    number = queries.enter(engine, shape, Rows.of("", [("", fields)]).data, 1)
     # A searcher expects the entity to be there, so the prior is that of a likely duplicate.
     model = engine.model._replace(priors=np.array([-engine.model.unique_nats], np.float32))
-    found = []
+    found, held = [], one_source.working_set(engine, within)
     for realm in _realms(engine, number):
         engine.held.corpus.records["realm"][number] = realm
         engine.weigh(number)
         found.append(
-            engine.sampler.candidates(engine.held, model, number, _SEARCHED, -np.inf, thorough=True)
+            engine.sampler.candidates(held, model, number, _SEARCHED, -np.inf, thorough=True)
         )
     records = np.concatenate([near.records[0] for near in found])
     odds = np.concatenate([near.odds[0] for near in found])[records >= 0].astype(float)
@@ -94,25 +91,3 @@ def _realms(engine: Engine, query: Array) -> Array:
     if len(held) > _MOST_REALMS:
         raise InputError(f"{field!r} has over {_MOST_REALMS} values, so a search must give one")
     return held
-
-
-def _steps(plan: Plan, sources: list[Source], fields: Fields) -> Any:
-    """A query may use any source's field names, or plain ones such as `name` and `address`."""
-    known = {
-        name: f for source in sources[::-1] for f in source.fields for name in (f.label, f.name)
-    }
-    query = []
-    for name, value in fields.items():
-        if own := find_field(name, known):
-            query.append(known[own])
-            continue
-        kind = infer_kind(name, [value])
-        if kind == "text" and name.casefold() == "name":
-            kind = "person"
-        if kind not in POOLED:
-            alike = [field for field in known.values() if field.kind == kind]
-            if not alike:
-                names = ", ".join(sorted(known)[:30])
-                raise InputError(f"no source has a field {name!r}; the fields are {names}")
-        query.append(Field(name, kind) if kind in POOLED else alike[0])
-    return plan.steps_for(Source("", query))

@@ -51,6 +51,8 @@ class Plan:
 
     def steps_for(self, source: Source) -> Array:
         steps, realm = [], self._settings.separate_by
+        if realm and not find_field(realm, source.names):  # then it may be a label
+            realm = next((f.name for f in source.fields if find_field(realm, [f.label])), None)
         for cell, field in enumerate(source.fields):
             if realm and field.name == find_field(realm, source.names):
                 steps.append((cell, 0, e.READ_REALM, 0))

@@ -18,7 +18,7 @@ import numpy as np
 
 from stream_er.kinds.layout import FEATURES, LEVEL, SHARED, Comparison, Corpus, new_comparison
 from stream_er.match.compare import compare
-from stream_er.model.constraints import Constraints, force
+from stream_er.model.constraints import Constraints, force, ruled
 from stream_er.model.priors import (
     COHESION_SHARE,
     DOUBT,
@@ -36,6 +36,7 @@ PAIR_WIDTH = 32
 UNKNOWN = -1e9  # the evidence in a channel that one of the records lacks
 JUDGED_NATS = 1e5
 FORBIDDEN_NATS = 1e3
+RULED_NATS = 100.0  # above any evidence, and below whatever forbids a match
 
 GAP_BINS = 144
 KEPT, MISS, STILL_RARE, FIRM = range(4)
@@ -160,6 +161,8 @@ def score_pair(corpus: Corpus, model: Model, a: int, b: int, work: Comparison, p
     elif pair[LEAST_LINK] < 0:
         conflict, pair[LINK] = conflict + inside, pair[LINK] + inside
     pair[CONFLICT] = conflict
+    rule = ruled(model.constraints, a, b)
+    pair[FORCE] += RULED_NATS * (rule > 0) - FORBIDDEN_NATS * (rule < 0)
     verdict = force(model.constraints, a, b)
     if verdict:
         pair[FORCE] = verdict * JUDGED_NATS

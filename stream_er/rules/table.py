@@ -218,15 +218,13 @@ class RuleTable:
     def _names(self, numbers: Array) -> Iterator[set[str]]:
         common = word_set("designators") | word_set("minor")
         sources = self._records.directory.sources(numbers).tolist()
-        ruled = [{reading.place for reading in some} for some in self._readings]
+        naming = {source: self._naming_fields(source) for source in set(sources)}
         for source, values in zip(sources, self._records.fields(numbers), strict=True):
-            fields = [
-                f
-                for k, f in enumerate(self._catalog.sources[source].fields)
-                if k not in ruled[source]
-            ]
-            people, things = (
-                [f.name for f in fields if f.kind in kinds] for kinds in _NAMING_KINDS
-            )
-            text = " ".join(str(values.get(name, "")) for name in people or things[:1])
+            text = " ".join(str(values.get(name, "")) for name in naming[source])
             yield set(re.findall(r"\w+", text.casefold())) - common
+
+    def _naming_fields(self, source: int) -> list[str]:
+        ruled = {reading.place for reading in self._readings[source]}
+        fields = [f for k, f in enumerate(self._catalog.sources[source].fields) if k not in ruled]
+        people, things = ([f.name for f in fields if f.kind in kinds] for kinds in _NAMING_KINDS)
+        return people or things[:1]

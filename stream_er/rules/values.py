@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 import pyarrow as pa
@@ -26,8 +26,7 @@ def value_keys(cells: Sequence[bytes], kind: str, day_first: bool, unites: bool)
     """A list is one value, in whatever order."""
     cells = [b" ".join(sorted(cell.split(ITEM))) if ITEM in cell else cell for cell in cells]
     if kind in ("date", "birth-date"):
-        days = {cell: _day(cell, day_first) for cell in set(cells)}
-        cells = [days[cell] for cell in cells]
+        cells = [_day(cell, day_first) for cell in cells]
     text = arrays.from_bytes(cells).view(pa.string())
     text = pc.utf8_trim_whitespace(pc.utf8_lower(pc.utf8_normalize(text, "NFKD")))
     rounded = pc.match_substring_regex(text, _ROUNDED)
@@ -55,6 +54,7 @@ def _without(text: pa.Array, pattern: str) -> pa.Array:
     return pc.replace_substring_regex(text, pattern, "")
 
 
+@lru_cache(maxsize=1 << 16)
 def _day(cell: bytes, day_first: bool) -> bytes:
     with suppress(InputError):
         seconds = parse_time(cell.decode(), day_first)

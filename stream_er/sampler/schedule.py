@@ -120,10 +120,15 @@ class Sampler:
         width: int,
         least: float,
         thorough: bool = False,
+        patient: bool = False,
         by_entity: bool = True,
     ) -> Survey:
         """Each record's best candidates."""
         effort = self._effort(held, False)
+        if patient:  # a row that is looked up gets no second chance, as a stored record does
+            effort = effort._replace(
+                postings=max(effort.postings, 200), per_key=max(effort.per_key, 25), least_share=0.2
+            )
         if thorough:  # a query has few keys, and they may be common ones
             effort = effort._replace(
                 postings=1000, per_key=1 << 20, candidates=width, least_share=0.0

@@ -1,5 +1,6 @@
 """Users' normalisers and inferred respellings, applied to rows on their way to be compared."""
 
+from collections.abc import Sequence
 from functools import cache, partial
 
 from stream_er.errors import InputError
@@ -11,10 +12,15 @@ from stream_er.schema.respelling import RESPELLERS, Respelling
 
 def normalised(catalog: Catalog, source: Source, data: bytes) -> bytes:
     """Packed rows of a source. A normaliser is called once for each distinct cell."""
+    names = [catalog.settings_of(source.name, field.name).normaliser for field in source.fields]
+    return normalised_by(names, source, data)
+
+
+def normalised_by(normalisers: Sequence[str | None], source: Source, data: bytes) -> bytes:
     cleaners = {
         place: cache(partial(_clean, name, field.name))
-        for place, field in enumerate(source.fields, 1)
-        if (name := catalog.settings_of(source.name, field.name).normaliser)
+        for place, (name, field) in enumerate(zip(normalisers, source.fields, strict=True), 1)
+        if name
     }
     for place, field in enumerate(source.fields, 1):
         if field.respelling and field.kind != "ignore":

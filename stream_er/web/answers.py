@@ -65,14 +65,25 @@ async def pair(reader: Reader, a: str, b: str) -> Json:
         return explain.verdict(one, other, "different-shards")
 
 
-async def matches(reader: Reader, fields: Json, limit: int) -> Json:
-    answers, errors = await _outcomes(reader, reads.Search(fields, limit))
+async def matches(reader: Reader, fields: Json, limit: int, within: str) -> Json:
+    answers, errors = await _outcomes(reader, reads.Search(fields, limit, within))
     found = search.ranked([search.Hits(*answer) for answer in answers], limit)
-    # One shard may lack a field that others have. But one that is silent may hold the best match.
-    for error in errors:
-        if not (found and isinstance(error, InputError)):
-            raise error
+    _raise_unless_answered(errors, bool(found))
     return {"matches": found}
+
+
+async def matches_of_rows(reader: Reader, rows: list[Json], limit: int, within: str) -> Json:
+    answers, errors = await _outcomes(reader, reads.Match(rows, limit, within))
+    _raise_unless_answered(errors, bool(answers))
+    by_row = ([search.Hits(*hits) for hits in row] for row in zip(*answers, strict=True))
+    return {"results": [{"matches": search.ranked(shards, limit)} for shards in by_row]}
+
+
+def _raise_unless_answered(errors: list[StreamErError], answered: bool) -> None:
+    """One shard may lack a field that others have. But a silent one may hold the best match."""
+    for error in errors:
+        if not (answered and isinstance(error, InputError)):
+            raise error
 
 
 async def review(reader: Reader, limit: int) -> Json:

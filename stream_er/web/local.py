@@ -60,7 +60,7 @@ class LocalBackend:
         return {"ready": True}  # the port opens only once the state is loaded
 
     async def metrics(self) -> bytes:
-        self._metrics.show(await self._in_turn(self._resolver.summary))
+        await self._in_turn(lambda: self._metrics.measure(self._resolver))
         self._metrics.measure_folder(self._resolver.store.folder)
         return self._metrics.render()
 

@@ -8,7 +8,16 @@ from msgspec import Meta, Struct
 from stream_er.engine.objections import check, is_in_effect, numbers_of
 from stream_er.errors import ConflictError
 from stream_er.ingest.judgements import MAX_NAMED
-from stream_er.inspection import decided, formation, learned, lookup, membership, notable, search
+from stream_er.inspection import (
+    decided,
+    formation,
+    learned,
+    lookup,
+    matching,
+    membership,
+    notable,
+    search,
+)
 from stream_er.inspection.titles import Titles
 from stream_er.records import Feedback, Key, Undo
 from stream_er.resolver import Resolver
@@ -20,6 +29,8 @@ _FILLERS_LISTED = 100
 
 PageSize = Annotated[int, Meta(ge=1, le=MAX_PAGE, description="The most items to list.")]
 Offset = Annotated[int, Meta(ge=0, le=1 << 31, description="How many items to pass over.")]
+MatchLimit = Annotated[int, Meta(ge=1, le=matching.MAX_LIMIT, description="The most for one row.")]
+QueryRows = Annotated[list[dict[str, Any]], Meta(max_length=MAX_CHANGES)]
 Keys = Annotated[list[str], Meta(max_length=MAX_NAMED)]
 
 
@@ -86,6 +97,14 @@ class Formation(Read, frozen=True):
 
     def answer(self, resolver: Resolver) -> Any:
         return formation.explain_entity(resolver.engine, self.id)
+
+
+class Related(Read, frozen=True):
+    id: str
+    limit: PageSize
+
+    def answer(self, resolver: Resolver) -> Any:
+        return {"related": resolver.related(self.id, self.limit)}
 
 
 class Pair(Read, frozen=True):
@@ -165,9 +184,20 @@ class OneDecision(Read, frozen=True):
 class Search(Read, frozen=True):
     fields: dict[str, Any]
     limit: PageSize
+    within: str = ""
 
     def answer(self, resolver: Resolver) -> Any:
-        return [*search.hits(resolver.engine, self.fields, self.limit)]
+        return [*search.hits(resolver.engine, self.fields, self.limit, self.within)]
+
+
+class Match(Read, frozen=True):
+    rows: QueryRows
+    limit: MatchLimit
+    within: str = ""
+
+    def answer(self, resolver: Resolver) -> Any:
+        found = matching.hits(resolver.engine, self.rows, self.limit, self.within)
+        return [[*hits] for hits in found]
 
 
 class Review(Read, frozen=True):
@@ -181,6 +211,11 @@ class Summary(Read, frozen=True):
     def answer(self, resolver: Resolver) -> Any:
         summary = resolver.summary()
         return summary | {"sizes": {str(bound): n for bound, n in summary["sizes"].items()}}
+
+
+class Quality(Read, frozen=True):
+    def answer(self, resolver: Resolver) -> Any:
+        return resolver.quality()
 
 
 class Notable(Read, frozen=True):
@@ -206,7 +241,7 @@ class Model(Read, frozen=True):
 AnyRead = (
     (Record | Records | Entity | Members | Timeline | Formation | Pair | Search | Review)
     | (Lacking | EntitiesOf | Standing | Newest | Decisions | OneDecision)
-    | (Summary | Notable | Model)
+    | (Summary | Notable | Model | Match | Quality | Related)
 )
 
 

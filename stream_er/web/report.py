@@ -53,6 +53,7 @@ async def _answers(resolver: Resolver) -> dict[str, Any]:
             "notable": await routes.list_notable(backend),
             "model": await routes.get_model(backend),
         }
+        quality = await routes.get_quality(backend)
         for entity in {brief["id"]: None for some in saved["notable"].values() for brief in some}:
             formation = await routes.explain_entity(backend, entity)
             saved |= {
@@ -60,10 +61,11 @@ async def _answers(resolver: Resolver) -> dict[str, Any]:
                 f"entities/{entity}/members": await routes.list_members(backend, entity),
                 f"entities/{entity}/timeline": await routes.get_timeline(backend, entity),
                 f"entities/{entity}/explain": formation,
+                f"entities/{entity}/related": await routes.list_related(backend, entity),
             }
             for a, b in _listed_pairs(formation):
                 saved[f"explain {a} {b}"] = await routes.explain_pair(backend, a, b)
-        return saved
+        return saved | {"quality": quality}
     finally:
         await backend.close()
 

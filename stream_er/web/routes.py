@@ -10,6 +10,7 @@ from msgspec import Meta, Struct
 from stream_er.errors import InputError, NotFoundError
 from stream_er.ingest.judgements import DecisionMessage, RecordKey
 from stream_er.ingest.times import AmbiguousDateError, parse_time
+from stream_er.quality.report import Quality, of_all
 from stream_er.web import answers, changes, deciding, reads, shapes
 from stream_er.web.backend import Backend
 from stream_er.web.reads import Offset, PageSize
@@ -22,6 +23,7 @@ Wait = Annotated[
     float, Meta(ge=0, le=30, description="Seconds to wait for a change to come back from Kafka.")
 ]
 Words = Annotated[str, Meta(max_length=1000, description="Words that a record must all have.")]
+Within = Annotated[str, Meta(description="Look only among the records of this source.")]
 WAIT_S = 10.0
 
 
@@ -104,10 +106,26 @@ async def explain_entity(backend: Backend, id: str) -> Any:
     return await answers.about_entity(backend, id, reads.Formation(id))
 
 
+@route("GET", "/v1/entities/{id}/related", shapes.Relations)
+async def list_related(backend: Backend, id: str, limit: PageSize = 20) -> Any:
+    """The entities that share its household, employer or the like, with the shared values."""
+    return await answers.about_entity(backend, id, reads.Related(id, limit))
+
+
 @route("POST", "/v1/search", shapes.Matches)
-async def search(backend: Backend, body: dict[str, Any], limit: PageSize = 10) -> Any:
+async def search(
+    backend: Backend, body: dict[str, Any], limit: PageSize = 10, within: Within = ""
+) -> Any:
     """The entities that a record with these fields could be, best first. Changes nothing."""
-    return await answers.matches(backend, body, limit)
+    return await answers.matches(backend, body, limit, within)
+
+
+@route("POST", "/v1/match", shapes.MatchResults)
+async def match(
+    backend: Backend, body: reads.QueryRows, limit: reads.MatchLimit = 1, within: Within = ""
+) -> Any:
+    """For each of a list of rows, the entities that it matches, best first. Changes nothing."""
+    return await answers.matches_of_rows(backend, body, limit, within)
 
 
 @route("GET", "/v1/explain", shapes.Explanation)
@@ -140,6 +158,12 @@ async def get_decision(backend: Backend, id: str) -> Any:
 async def get_summary(backend: Backend) -> Any:
     """Counts of records, entities and work, over all shards."""
     return await answers.summary(backend)
+
+
+@route("GET", "/v1/quality", Quality)
+async def get_quality(backend: Backend) -> Any:
+    """Precision and recall as estimated without labels, and what looks wrong."""
+    return of_all(await answers.from_all(backend, reads.Quality()))
 
 
 @route("GET", "/v1/notable", shapes.Notable)

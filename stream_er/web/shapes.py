@@ -94,6 +94,20 @@ class Formation(TypedDict):
     neighbours: list[Neighbour]
 
 
+class Relation(TypedDict):
+    """`shared` has the values that `record`, one of its own, has in common with the entity."""
+
+    entity: str
+    title: str
+    size: int
+    record: str
+    shared: Fields
+
+
+class Relations(TypedDict):
+    related: list[Relation]
+
+
 class Term(TypedDict):
     name: str
     kind: Literal["prior", "field", "time", "rival", "rule", "constraint"]
@@ -120,15 +134,26 @@ class Explanation(TypedDict):
     conflict: Link | None
 
 
-class Match(TypedDict):
-    """An entity, with the one of its records that fits the search best."""
+class RowMatch(TypedDict):
+    """An entity, with the one of its records that fits best."""
 
     entity: str
     probability: float
     score: float
+    record: str
+
+
+class RowMatches(TypedDict):
+    matches: list[RowMatch]
+
+
+class MatchResults(TypedDict):
+    results: list[RowMatches]
+
+
+class Match(RowMatch):
     size: int
     title: str
-    record: str
     fields: Fields
 
 

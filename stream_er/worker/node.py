@@ -135,7 +135,7 @@ class Worker:
                 self.metrics.forget(shard)
                 continue
             with suppress(UnavailableError), self.reading(shard, timeout_s=2) as resolver:
-                self.metrics.show(resolver.summary(), shard)
+                self.metrics.measure(resolver, shard)
 
     def _prepare_topics(self) -> None:
         wanted = own_topics(self.topics, self.options)

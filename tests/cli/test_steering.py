@@ -86,3 +86,10 @@ def test_unknown_and_failing_normalisers_are_named():
             resolver.add({"id": "1", "code": "x"})
         resolver.add({"id": "2", "code": "7"})
         assert len(resolver) == 1
+
+
+def test_separate_by_takes_a_label():
+    records = {"a": [LISTED | {"tax": "A1"}], "b": [LISTED | {"tin": "A1"}, LISTED | {"tin": "B2"}]}
+    fields = {name: {"label": "vat"} for name in ("tax", "tin")}
+    with resolver_with(records, separate_by="vat", fields=fields) as resolver:
+        assert together(resolver, "a/0", "b/0") and apart(resolver, "b/0", "b/1")

@@ -136,3 +136,17 @@ def test_values_are_normalised_and_placeholders_are_none(kind, same, other):
     keys = value_keys([cell.encode() for cell in cells], kind, True, True).tolist()
     assert len(set(keys[: len(same)])) == 1 and 0 != keys[0] != keys[len(same)] != 0
     assert keys[len(same) + 1 :] == [0] * 4
+
+
+def test_an_explanation_names_the_rule():
+    rows = [
+        ANNA | {"ssn": "412550917", "vat": "A1"},
+        BORIS | {"ssn": "412550917"},
+        ANNA | {"vat": "B2"},
+    ]
+    with resolver_with(rows, rules={"same": ["ssn"], "different": ["vat"]}) as resolver:
+        for other, words in (("1", "the same ssn"), ("2", "a different vat")):
+            found = resolver.explain("default/0", f"default/{other}")
+            assert found["reason"] == "ruled" and words in found["summary"]
+            rules = [term["name"] for term in found["evidence"] if term["kind"] == "constraint"]
+            assert rules == [f"rule: {words}"]

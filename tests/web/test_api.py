@@ -147,3 +147,20 @@ def test_a_workers_folder_is_read_only(serve, resolver):
     api = serve()
     assert api.delete("/v1/records/crm/q1").status_code == 409
     assert api.get("/v1/records/crm/q1").ok
+
+
+def test_rows_are_matched_and_quality_and_relations_are_read(api):
+    housemate = {
+        "id": "h",
+        "name": "Kasimir Voss",
+        "born": "1990-01-01",
+        "street": "7 Tanner Close",
+    }
+    api.post("/v1/records/web", json=housemate)
+    results = api.post("/v1/match", json=[PEOPLE[3], housemate], params={"within": "crm"}).json()
+    found = [[match["entity"] for match in row["matches"]] for row in results["results"]]
+    assert found == [[api.entity_of("crm/m1")], []]
+    (related,) = api.get(f"/v1/entities/{api.entity_of('web/h')}/related").json()["related"]
+    assert related["shared"] == {"street": "7 Tanner Close"}
+    precision = api.get("/v1/quality").json()["precision"]
+    assert f'stream_er_estimated_precision{{shard="0"}} {precision}' in api.get("/metrics").text

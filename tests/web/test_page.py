@@ -14,6 +14,7 @@ from playwright.sync_api import expect
 from review_cases import MARKUP, PEOPLE
 
 from stream_er import Resolver, Settings
+from stream_er.config import FieldSettings, RuleSettings
 from stream_er.web.report import report_html
 
 PROGRAM = (sys.executable, "-m", "stream_er")
@@ -226,3 +227,20 @@ def test_what_rules_a_match_out_is_named(page, serve):
         resolver.add([PEOPLE[0] | {"id": tenant, "tenant": tenant} for tenant in "ab"], "crm")
         page.goto(f"{serve(resolver).url}/#/pair?a=crm/a&b=crm/b")
         expect(page.locator(".summary")).to_contain_text("but they have a different tenant.")
+
+
+def test_the_overview_warns_and_an_entity_lists_its_relations(page, serve):
+    names = ["Olivia Quill", "Bernard Marsh", "Xavier Dunmore", "Greta Holm"]
+    home = {"street": "12 Heron Walk", "account": "K77120"}
+    settings = Settings(
+        rules=RuleSettings(same=("account",)), fields={"name": FieldSettings(kind="person")}
+    )
+    with Resolver(settings=settings) as resolver:
+        resolver.add([{"id": str(k), "name": name} | home for k, name in enumerate(names)], "crm")
+        resolver.add({"id": "x", "name": "Kasimir Voss", "street": home["street"]}, "crm")
+        url = serve(resolver).url
+        page.goto(url)
+        expect(region(page, "Estimated quality")).to_contain_text("two different names in name")
+        expect(region(page, "Estimated quality")).to_contain_text("Check `rules.same`")
+        page.goto(f"{url}/#/entity?id={resolver.entity_of('crm/x')}")
+        expect(region(page, "Related entities")).to_contain_text("street: 12 Heron Walk")

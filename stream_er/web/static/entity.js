@@ -16,8 +16,8 @@ export async function entity(query) {
   const asked = Object.fromEntries([...query].filter(([name]) => ["offset", "filter", "record"].includes(name)));
   const found = await get(entityPath(query.get("id")));
   const path = entityPath(found.id);
-  const [page, history, formation, decided] = await Promise.all([
-    get(`${path}/members`, asked), get(`${path}/timeline`), get(`${path}/explain`),
+  const [page, history, formation, { related }, decided] = await Promise.all([
+    get(`${path}/members`, asked), get(`${path}/timeline`), get(`${path}/explain`), get(`${path}/related`),
     isLive && get("decisions", { entity: found.id, limit: DECISIONS_SHOWN }),
   ]);
   // One number stands for a record in the table, in the graph and in the steps.
@@ -34,6 +34,7 @@ export async function entity(query) {
     card("Members", members(found, page, asked)),
     decided.size > 0 && card("Decisions", decisionList(decided.decisions), decided.size > DECISIONS_SHOWN &&
       html("a", { href: address("decisions", { entity: found.id }) }, `All ${count(decided.size)} about it`)),
+    related.length > 0 && card("Related entities", relations(related)),
     drawn && card("Timeline", drawn),
     html(".columns",
       card("How it came together", steps(formation, name)),
@@ -67,6 +68,12 @@ function steps({ size, records, steps }, name) {
     note(`${which} with its best link to those before it. A score opens its evidence.`),
     html(".tall", linkList(steps, name)),
   ];
+}
+
+function relations(others) {
+  return html("ul.links.tall", others.map(({ entity, title, size, shared }) => html("li",
+    html("div", entityLink(entity, title), html("span.note", ` · ${counted(size, "record")}`),
+      html(".note", Object.entries(shared).map(([name, value]) => `${name}: ${text(value)}`).join(" · "))))));
 }
 
 function neighbours(others) {

@@ -5,19 +5,28 @@ import { bars } from "./charts.js";
 import { fill, html } from "./dom.js";
 import { clock, count, counted, percent } from "./format.js";
 import { card, entityLink, meter, note, problem, table } from "./parts.js";
+import { qualityCard } from "./quality.js";
 
 const REFRESH_MS = 2000;
+const QUALITY_MS = 30000; // an estimate costs the server more than a count
 const PLANS = { plan_full: "Full scoring", plan_early_stop: "Early stopping", plan_compress: "Compression" };
 const RATES = { "changes": ["added", "replaced", "removed"], merges: ["merged"], splits: ["split"] };
+const CHANGES = Object.values(RATES).flat();
 
 export async function overview(_query, signal) {
-  const [first, notable] = await Promise.all([get("summary"), get("notable")]);
-  const parts = { warning: html(".warning"), figures: html(".stack", charts(first, null)), lists: html(".columns", lists(notable)) };
+  const [first, notable, quality] = await Promise.all([get("summary"), get("notable"), get("quality")]);
+  const parts = {
+    warning: html(".warning"),
+    figures: html(".stack", charts(first, null)),
+    quality: html(".stack", qualityCard(quality)),
+    lists: html(".columns", lists(notable)),
+  };
   if (isLive) follow(first, parts, signal);
   return [html("h1", isLive ? "Overview" : "Resolution report"), Object.values(parts)];
 }
 
 async function follow(before, parts, signal) {
+  let estimated = { of: before, at: Date.now() };
   for (let then = Date.now(); ; ) {
     await new Promise((resume) => setTimeout(resume, REFRESH_MS));
     if (signal.aborted) return;
@@ -27,6 +36,10 @@ async function follow(before, parts, signal) {
       const seconds = (Date.now() - then) / 1000;
       if (JSON.stringify(now) !== JSON.stringify(before)) fill(parts.lists, lists(await get("notable")));
       fill(parts.figures, charts(now, (names) => Math.max(0, total(now, names) - total(before, names)) / seconds));
+      if (Date.now() - estimated.at > QUALITY_MS && total(now, CHANGES) !== total(estimated.of, CHANGES)) {
+        fill(parts.quality, qualityCard(await get("quality")));
+        estimated = { of: now, at: Date.now() };
+      }
       fill(parts.warning);
       [before, then] = [now, Date.now()];
     } catch (error) {
