@@ -1,5 +1,8 @@
 """Addresses, whether written in one line or in parts."""
 
+import re
+from collections.abc import Sequence
+
 from stream_er.kinds.distance import may_be_alike, token_distance, word_likeness
 from stream_er.kinds.layout import (
     ADDRESS,
@@ -23,11 +26,21 @@ from stream_er.kinds.layout import (
     Spans,
 )
 from stream_er.kinds.lexicon import STREET_WORD, look_up
+from stream_er.kinds.samples import mean_words, share_of, words_of
 from stream_er.kinds.tokens import add_value, copy_code, last_token, next_word
 from stream_er.runtime.kernels import Array, Row, inlined, inner, lowest_bit, mix, wide
+from stream_er.words import word_set
 
 _CREDIT, _SHARED = range(2)
 _ABSENT = -1.0  # in place of the share of a part that agrees
+POSTCODE = re.compile(
+    r"(?i)[a-z]{1,2}\d[a-z\d]? \d[a-z]{2}|[a-z]\d[a-z] \d[a-z]\d|\d{5}-\d{4}|[1-9]\d{3} ?[a-z]{2}"
+)
+_HOUSE = r"\d{1,5}[a-zA-Z]?([-/]\d{1,4})?"
+_STREET_NAME = r"[^\W\d_][^\d]{3,50}"
+_NUMBER_THEN_NAME = re.compile(rf"{_HOUSE},? {_STREET_NAME}(\d.{{0,30}})?")
+_NAME_THEN_NUMBER = re.compile(rf"{_STREET_NAME} {_HOUSE}([ ,].{{0,20}}\d)?")
+_STREET_ENDINGS = ("strasse", "str", "weg", "gasse", "allee", "platz", "straat", "laan", "gatan")
 
 
 @inner
@@ -175,3 +188,31 @@ def compare(corpus: Corpus, a: Row, b: Row, spans: Spans, work: Comparison) -> i
         level = EQUAL if min(street, abs(number), abs(locality)) > 0.8 else PARTIAL
     work.features[ADDRESS, LEVEL], work.features[ADDRESS, SHARED] = level, shared
     return ADDRESS
+
+
+def recognises_street(sample: Sequence[str]) -> bool:
+    streets = share_of(sample, _is_street)
+    if streets > 0.5 or (streets > 0.15 and share_of(sample, has_house_number) > 0.75):
+        return True
+    if share_of(sample, _NUMBER_THEN_NAME.fullmatch) < 0.85:
+        return False
+    names = {text.partition(" ")[2] for text in sample}  # few after a quantity, as in `12 months`
+    return len(names) >= min(10, 0.6 * len(sample)) and 1.5 < mean_words([*names]) < 6
+
+
+def recognises_postcode(sample: Sequence[str]) -> bool:
+    return share_of(sample, POSTCODE.fullmatch) > 0.6
+
+
+def has_house_number(text: str) -> bool:
+    return bool(_NUMBER_THEN_NAME.fullmatch(text) or _NAME_THEN_NUMBER.fullmatch(text))
+
+
+def _is_street(text: str) -> bool:
+    words = words_of(text)
+    if not 0 < len(words) <= 14:
+        return False
+    if any(len(word) > 1 and word in word_set("streets") for word in words[1:]):
+        return words[0].isdigit() or len(words) <= 3 or has_house_number(text)
+    typed = (w in word_set("street-types") or w.endswith(_STREET_ENDINGS) for w in words)
+    return any(typed) and has_house_number(text)

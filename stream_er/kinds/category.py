@@ -1,10 +1,15 @@
 """Labels from a short list: a gender, a status, a country."""
 
+from collections.abc import Sequence
+
 from stream_er.kinds.distance import is_prefix, token_distance
 from stream_er.kinds.layout import CLOSE, DIFFERENT, EQUAL, Corpus, Span
+from stream_er.kinds.samples import share_of
 from stream_er.kinds.tokens import add_value, copy_code, is_digit, is_rounded
 from stream_er.kinds.values import best_of_values
 from stream_er.runtime.kernels import Array, Row, inner, wide
+
+_GENDERS = frozenset({"m", "f", "male", "female", "u", "w", "x", "man", "woman"})
 
 
 @inner
@@ -27,3 +32,8 @@ def _unequal(
 
 
 compare = best_of_values(_unequal)
+
+
+def recognises_gender(sample: Sequence[str]) -> bool:
+    lower = [text.lower() for text in sample]
+    return share_of(lower, _GENDERS.__contains__) > 0.9 and len(set(lower)) > 1

@@ -1,14 +1,18 @@
 """Dates in any common spelling, whole or in part."""
 
+from collections.abc import Sequence
+
+from stream_er.ingest.calendar import CENTURY_PIVOT
+from stream_er.ingest.times import is_date, is_day_count
 from stream_er.kinds.distance import token_distance
 from stream_er.kinds.layout import ALIKE, CLOSE, DIFFERENT, LOOSE, PARTIAL, Corpus, Span
 from stream_er.kinds.lexicon import MONTH, hash_bytes, look_up
+from stream_er.kinds.samples import share_of
 from stream_er.kinds.tokens import CHARACTERS, add_value, is_digit
 from stream_er.kinds.values import best_of_values
 from stream_er.runtime.kernels import Array, Row, inlined, inner, wide
 
 DAY_FIRST = 1  # the style of a column
-_CENTURY_PIVOT = 35  # a two-digit year up to this is in the 2000s
 _NEARBY_DATES_NATS = 3.5  # some thirty dates are one slip away from any date
 
 
@@ -64,7 +68,7 @@ def _copy_date(
     else:
         year, month, day = _in_order(first, second, third, style)
     if year < 100 and first_width <= 2:
-        year += 2000 if year <= _CENTURY_PIVOT else 1900
+        year += 2000 if year <= CENTURY_PIVOT else 1900
     date = year * 10000 + month % 100 * 100 + day % 100
     if count == 0 or year < 2 or year >= 9999 or date == 19000101 or 18991230 <= date <= 18991231:
         return at  # what databases and spreadsheets write for no date
@@ -122,3 +126,9 @@ def _unequal(
 
 
 compare = best_of_values(_unequal)
+
+
+def recognises(sample: Sequence[str], called_date: bool = False) -> bool:
+    """Counts of days pass for dates only among other dates, or under a header that says so."""
+    dates = share_of(sample, is_date)
+    return dates + (share_of(sample, is_day_count) if called_date or dates > 0.1 else 0) > 0.6

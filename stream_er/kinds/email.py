@@ -1,12 +1,17 @@
 """E-mail addresses. A cell may hold several, and names beside them."""
 
+import re
+from collections.abc import Sequence
+
 from stream_er.kinds.layout import DIFFERENT, MAX_TOKEN_BYTES, PARTIAL, Corpus, Span
+from stream_er.kinds.samples import share_of
 from stream_er.kinds.tokens import CHARACTERS, add_value, has_room
 from stream_er.kinds.values import best_of_values, mistyped_codes
 from stream_er.runtime.kernels import Array, Row, inner, wide
 
 _AT = ord("@")
 _TELLING_MAILBOX = 8  # letters; a shorter one may well recur at another domain
+_EMAIL = re.compile(r".*\S@\S+\.\w+>?")
 
 
 @inner
@@ -55,3 +60,7 @@ def _unequal(
 
 
 compare = best_of_values(_unequal)
+
+
+def recognises(sample: Sequence[str]) -> bool:
+    return share_of(sample, _EMAIL.fullmatch) > 0.5

@@ -1,5 +1,8 @@
 """Lists, such as co-authors or tags. Each item is read as a label."""
 
+import re
+from collections.abc import Sequence
+
 from stream_er.kinds.layout import (
     CLOSE,
     DIFFERENT,
@@ -11,9 +14,12 @@ from stream_er.kinds.layout import (
     Corpus,
     Spans,
 )
+from stream_er.kinds.samples import share_of
 from stream_er.runtime.kernels import Row, inner, wide
 
 _FURTHER_ITEMS = 0.3  # items come in company, so each after the rarest tells this share of its own
+_LINK = re.compile(r"(https?://|urn:|www\.)\S+")
+_UUID = re.compile(r"(?i)\{?[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}\}?")
 
 
 @inner
@@ -31,3 +37,8 @@ def compare(corpus: Corpus, a: Row, b: Row, spans: Spans, work: Comparison) -> i
     work.features[attribute, SHARED] = most + min(_FURTHER_ITEMS * (total - most), most / 2)
     work.features[attribute, LEVEL] = CLOSE + (EQUAL - CLOSE) * jaccard if common else DIFFERENT
     return attribute
+
+
+def recognises(sample: Sequence[str]) -> bool:
+    """Links and UUIDs: one that two rows share tells much, and different ones tell little."""
+    return max(share_of(sample, _LINK.fullmatch), share_of(sample, _UUID.fullmatch)) > 0.8

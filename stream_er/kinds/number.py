@@ -1,12 +1,19 @@
 """Quantities: prices, years, counts."""
 
+import re
+from collections.abc import Sequence
+
 from stream_er.kinds.distance import token_distance
 from stream_er.kinds.layout import ALIKE, CLOSE, DIFFERENT, LOOSE, PARTIAL, Corpus, Span
+from stream_er.kinds.samples import share_of
 from stream_er.kinds.tokens import add_value, is_digit
 from stream_er.kinds.values import best_of_values
 from stream_er.runtime.kernels import Array, Row, inner, wide
 
 DECIMAL_COMMA = 1  # the style of a column
+NUMBER = re.compile(
+    r"[^\w\s]{0,2} ?-?(\d{1,3}(\s\d{3})+[,.]\d+|\d[\d,.]*)( ?[^\w\s]|( ?[A-Za-z]{3}))?\W?"
+)
 
 
 @inner
@@ -77,3 +84,7 @@ def _unequal(
 
 
 compare = best_of_values(_unequal)
+
+
+def recognises(sample: Sequence[str]) -> bool:
+    return share_of(sample, NUMBER.fullmatch) > 0.7

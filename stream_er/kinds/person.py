@@ -1,5 +1,10 @@
 """People's names: slips, nicknames, initials, and parts in another order."""
 
+import re
+from collections import Counter
+from collections.abc import Sequence
+from functools import cache
+
 from stream_er.kinds.distance import consonants, is_prefix, token_distance
 from stream_er.kinds.layout import (
     ALIKE,
@@ -32,14 +37,18 @@ from stream_er.kinds.lexicon import (
     are_nicknames,
     look_up,
 )
+from stream_er.kinds.samples import has_digit, words_of
 from stream_er.kinds.tokens import last_token, next_word
 from stream_er.runtime.kernels import Array, Row, inlined, inner, mix, wide
+from stream_er.words import given_names, word_set
 
 ABSENT = -1  # in place of a level
 _WHOLE = -1  # in place of a part
 _FOUR_SOUNDS = 1 << 15
 _INITIAL_NATS = 2.5
 _NICKNAME_NATS = 1.5  # how much likelier a chance nickname is than the name itself
+ONE_WORD = re.compile(r"[^\W\d_]+([-'][^\W\d_]+)*")
+_FIRST_IDEOGRAPH = "\u3040"
 
 
 @inner
@@ -195,3 +204,51 @@ def compare(corpus: Corpus, a: Row, b: Row, spans: Spans, work: Comparison) -> i
                 level, shared = LOOSE, max(shared_there, shared_back)
     work.features[part, SHARED], work.features[part, LEVEL] = shared, level
     return part
+
+
+def is_ideographic(text: str) -> bool:
+    return text[-1] >= _FIRST_IDEOGRAPH and text[-1].isalpha()
+
+
+@cache
+def _given_names() -> frozenset[str]:
+    return given_names() | word_set("given-names")
+
+
+def name_words(text: str) -> list[str]:
+    return [word for word in words_of(text) if word not in word_set("honorifics")]
+
+
+def has_given_name(text: str) -> bool:
+    """Whether it is one person's name, to judge by a known given name in its place."""
+    words = name_words(text)
+    if not 0 < len(words) <= 5 or text.count(",") > 1 or ";" in text:
+        return False
+    if any(word.isdigit() or word in word_set("minor") for word in words):
+        return False
+    if "," in text:
+        return len(words) <= 3 and not _given_names().isdisjoint(words[1:])
+    return len(text) <= 4 if is_ideographic(text) else words[0] in _given_names()
+
+
+def has_family_name(text: str) -> bool:
+    words = name_words(text.partition(",")[0])
+    return bool(words) and words[-1] in word_set("family-names")
+
+
+def is_known_name(text: str) -> bool:
+    return has_given_name(text) or (is_shaped_as_name(text) and has_family_name(text))
+
+
+def is_shaped_as_name(text: str) -> bool:
+    words = name_words(text)
+    spelt = [word for word in words if len(word) > 2]  # less initials and particles
+    listed = any(word in word_set(one) for word in spelt for one in ("minor", "designators"))
+    several = ";" in text or text.count(",") > 1 or ("," in text and len(words) > 3)
+    return 2 <= len(words) <= 4 and len(spelt) <= 3 and not (listed or several or has_digit(text))
+
+
+def end_alike(sample: Sequence[str]) -> bool:
+    """Names of places and firms in Chinese or Japanese end in a word for what they are."""
+    ends = Counter(text[-1] for text in sample if is_ideographic(text))
+    return len(sample) >= 20 and sum(count for _, count in ends.most_common(3)) > len(sample) / 2

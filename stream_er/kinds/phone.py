@@ -1,8 +1,12 @@
 """Telephone numbers. A cell may hold several."""
 
+import re
+from collections.abc import Sequence
+
 from stream_er.kinds.distance import same_bytes
 from stream_er.kinds.layout import EQUAL, Corpus, Span
 from stream_er.kinds.lexicon import hash_bytes
+from stream_er.kinds.samples import share_of
 from stream_er.kinds.tokens import (
     CHARACTERS,
     add_value,
@@ -15,6 +19,9 @@ from stream_er.kinds.values import best_of_values, mistyped_codes
 from stream_er.runtime.kernels import Array, Row, inner, mix, wide
 
 _LEAST_DIGITS, _LOCAL_DIGITS, _NATIONAL_DIGITS, _MOST_DIGITS = 4, 7, 9, 20
+_PHONE = re.compile(
+    r"\+\d[\d ().-]{8,}|\(\d{2,5}\)[\d .-]{6,}|\d{3}[ .-]\d{3}[ .-]\d{4}|0\d{1,4}[ /][\d ]{6,14}"
+)
 
 
 @inner
@@ -59,3 +66,7 @@ def _unequal(
 
 
 compare = best_of_values(_unequal)
+
+
+def recognises(sample: Sequence[str]) -> bool:
+    return share_of(sample, _PHONE.fullmatch) > 0.4

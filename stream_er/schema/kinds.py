@@ -2,14 +2,16 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
-from statistics import fmean, median
 
 from stream_er.config import KindName
 from stream_er.ingest import times
+from stream_er.kinds import date, email, items
+from stream_er.kinds.person import end_alike, is_known_name
+from stream_er.kinds.samples import INTEGER, WORD, has_digit, mean_words, share_of
+from stream_er.kinds.table import KINDS
 from stream_er.records import Value
-from stream_er.schema import shapes
 from stream_er.schema.headers import hints_of, is_called_date
 from stream_er.words import word_set
 
@@ -17,7 +19,6 @@ Hints = tuple[str, ...]
 
 _DECIMAL_COMMA = re.compile(r"\d,(\d{1,2}|\d{4,})(?!\d)")
 _DECIMAL_POINT = re.compile(r"\d\.(\d{1,2}|\d{4,})(?!\d)")
-_GENDERS = frozenset({"m", "f", "male", "female", "u", "w", "x", "man", "woman"})
 _LONG_TEXT_WORDS = 18
 
 
@@ -29,12 +30,8 @@ def texts(values: Sequence[Value]) -> list[str]:
         item.strip()
         for item in items
         if (len(item) > 16 and not item.isspace())
-        or ((words := "".join(shapes.WORD.findall(item)).lower()) and words not in nothing)
+        or ((words := "".join(WORD.findall(item)).lower()) and words not in nothing)
     ]
-
-
-def share_of(sample: Sequence[str], test: Callable[[str], object]) -> float:
-    return sum(1 for text in sample if test(text)) / len(sample) if sample else 0.0
 
 
 def infer_kind(field: str, values: Sequence[Value]) -> KindName:
@@ -43,18 +40,16 @@ def infer_kind(field: str, values: Sequence[Value]) -> KindName:
     share = partial(share_of, sample)
     if _counts_rows(hints, sample):
         return "ignore"
-    if share(shapes.EMAIL.fullmatch) > 0.5 or ("email" in hints and not sample):
+    if email.recognises(sample) or ("email" in hints and not sample):
         return "email"
-    dates = share(times.is_date)
-    if dates > 0.1 or is_called_date(field):
-        dates += share(times.is_day_count)
-    if dates > 0.6 or ("birth" in hints and share(shapes.has_digit) > 0.6):
+    if date.recognises(sample, is_called_date(field)) or (
+        "birth" in hints and share(has_digit) > 0.6
+    ):
         return _date_kind(hints, sample)
-    # Most rows have a UUID of their own, so one that is shared tells much, and two tell nothing.
-    if share(shapes.LINK.fullmatch) > 0.8 or share(shapes.UUID.fullmatch) > 0.8:
+    if items.recognises(sample):
         return "set"
-    kind = _named_kind(hints, share(shapes.has_digit) if sample else None)
-    if kind and (kind != "person" or (share(shapes.is_known_name) > 0.3 and not end_alike(sample))):
+    kind = _named_kind(hints, share(has_digit) if sample else None)
+    if kind and (kind != "person" or (share(is_known_name) > 0.3 and not end_alike(sample))):
         return kind
     if sum(not isinstance(value, str) for value in values) > 0.2 * len(values):
         return "set"
@@ -90,27 +85,13 @@ def _named_kind(hints: Hints, with_digits: float | None) -> KindName | None:
 def _kind_of_values(hints: Hints, sample: list[str]) -> KindName:
     if not sample:
         return "long-text" if "long" in hints else "text"
-    share = partial(share_of, sample)
-    distinct = len({text.lower() for text in sample})
-    if share(lambda text: text.lower() in _GENDERS) > 0.9 and distinct > 1:
-        return "gender"
-    if share(shapes.PHONE.fullmatch) > 0.4:
-        return "phone"
-    if share(shapes.POSTCODE.fullmatch) > 0.6:
-        return "postcode"
-    if share(shapes.is_code) > 0.7 and not _are_amounts(sample):
-        return "identifier" if distinct > 0.2 * len(sample) else "category"
-    if share(shapes.NUMBER.fullmatch) > 0.7:
-        return "number"
-    if _are_streets(sample):
-        return "address"
+    for name, kind in KINDS.items():
+        if kind.recognises and kind.recognises(sample):
+            repeats = len({text.lower() for text in sample}) <= 0.2 * len(sample)
+            return "category" if name == "identifier" and repeats else name
     if mean_words(sample) > _LONG_TEXT_WORDS or "long" in hints:
         return "long-text"
     return plain_kind(sample)
-
-
-def mean_words(sample: Sequence[str]) -> float:
-    return fmean(len(text.split()) for text in sample) if sample else 0.0
 
 
 def plain_kind(sample: Sequence[str]) -> KindName:
@@ -120,34 +101,8 @@ def plain_kind(sample: Sequence[str]) -> KindName:
     return "category" if 0 < len({text.lower() for text in sample}) <= few else "text"
 
 
-def _are_amounts(sample: list[str]) -> bool:
-    """Counts have a long tail of large values. Codes have one width, or fill their range evenly."""
-    numbers = [text for text in sample if shapes.INTEGER.fullmatch(text)]
-    if len(numbers) < 0.95 * len(sample) or any(n[0] == "0" and len(n) > 1 for n in numbers):
-        return False
-    widths, values = Counter(map(len, numbers)), [*map(int, numbers)]
-    varied = len(widths) > 1 and max(widths.values()) < 0.95 * len(numbers)
-    return varied and median(values) < 1e7 and fmean(values) > 1.4 * median(values)
-
-
-def _are_streets(sample: list[str]) -> bool:
-    streets = share_of(sample, shapes.is_street)
-    if streets > 0.5 or (streets > 0.15 and share_of(sample, shapes.has_house_number) > 0.75):
-        return True
-    if share_of(sample, shapes.NUMBER_THEN_NAME.fullmatch) < 0.85:
-        return False
-    names = {text.partition(" ")[2] for text in sample}  # few after a quantity, as in `12 months`
-    return len(names) >= min(10, 0.6 * len(sample)) and 1.5 < mean_words([*names]) < 6
-
-
-def end_alike(sample: Sequence[str]) -> bool:
-    """Names of places and firms in Chinese or Japanese end in a word for what they are."""
-    ends = Counter(text[-1] for text in sample if shapes.is_ideographic(text))
-    return len(sample) >= 20 and sum(count for _, count in ends.most_common(3)) > len(sample) / 2
-
-
 def _counts_rows(hints: Hints, sample: list[str]) -> bool:
-    if len(sample) < 2 or not all(map(shapes.INTEGER.fullmatch, sample)):
+    if len(sample) < 2 or not all(map(INTEGER.fullmatch, sample)):
         return False
     numbers = [*map(int, sample)]
     ranked = sorted(set(numbers))

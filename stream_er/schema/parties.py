@@ -7,7 +7,7 @@ are never pooled or aligned with those of the row's own party.
 from collections import defaultdict
 from typing import NamedTuple
 
-from stream_er.schema import shapes
+from stream_er.kinds.person import name_words
 from stream_er.schema.headers import hints_of, is_anonymous, may_be_title, role_of
 from stream_er.schema.kinds import plain_kind
 from stream_er.schema.table import CONTACT, NAMES, PERSONAL, Table
@@ -63,7 +63,7 @@ def _parties(table: Table) -> list[_Party]:
         names: dict[int, frozenset[str]] = defaultdict(frozenset)
         for field in fields:
             for row, text in table.cells[field].items():
-                names[row] |= {word for word in shapes.name_words(text) if len(word) > 1}
+                names[row] |= {word for word in name_words(text) if len(word) > 1}
         parties.append(_Party(fields, role, dict(names)))
     return parties
 

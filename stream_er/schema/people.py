@@ -2,9 +2,17 @@
 
 from collections import Counter
 
-from stream_er.schema import shapes
+from stream_er.kinds.person import (
+    ONE_WORD,
+    end_alike,
+    has_family_name,
+    has_given_name,
+    is_ideographic,
+    is_known_name,
+    is_shaped_as_name,
+)
+from stream_er.kinds.samples import has_digit
 from stream_er.schema.headers import hints_of, is_anonymous, is_called_name
-from stream_er.schema.kinds import end_alike
 from stream_er.schema.table import CONTACT, LEAST_VALUES, NAMES, PERSONAL, PLAIN, Table
 from stream_er.words import word_set
 
@@ -23,12 +31,12 @@ def find_names(table: Table) -> None:
 def find_aliases(table: Table) -> None:
     if table.having(NAMES):
         for field in table.having(PLAIN | {"set"}):
-            if "alias" in hints_of(field) and table.share(field, shapes.has_digit) < 0.3:
+            if "alias" in hints_of(field) and table.share(field, has_digit) < 0.3:
                 table.take_for(field, "person")
 
 
 def _is_one_word(table: Table, field: str) -> bool:
-    return table.share(field, shapes.ONE_WORD.fullmatch) > 0.7
+    return table.share(field, ONE_WORD.fullmatch) > 0.7
 
 
 def _find_parts(table: Table) -> None:
@@ -56,7 +64,7 @@ def _is_month(text: str) -> bool:
 
 
 def _given_lead(table: Table, field: str) -> float:
-    return table.share(field, shapes.has_given_name) - table.share(field, shapes.has_family_name)
+    return table.share(field, has_given_name) - table.share(field, has_family_name)
 
 
 def _find_first_part(table: Table, words: list[str], varied: list[str]) -> None:
@@ -69,7 +77,7 @@ def _find_first_part(table: Table, words: list[str], varied: list[str]) -> None:
         for field in words
         if (reachable or is_anonymous(field))
         and table.filled(field) > 0.4
-        and table.share(field, shapes.has_given_name) > enough
+        and table.share(field, has_given_name) > enough
         and not end_alike(table.values[field])
     ]
     mailed = [field for field in varied if table.is_in_emails(field)]
@@ -91,7 +99,7 @@ def _has_a_title(table: Table, varied: list[str]) -> bool:
 def _find_other_part(table: Table, part: str, varied: list[str]) -> None:
     """As in Vorname and Name, or the single words that stand in the e-mail addresses."""
     wants_family = table.kinds[part] == "given"
-    is_known = shapes.has_family_name if wants_family else shapes.has_given_name
+    is_known = has_family_name if wants_family else has_given_name
     called = [
         field
         for field in table.having(PLAIN | {"person"})
@@ -128,7 +136,7 @@ def _holds_middle_names(table: Table, field: str) -> bool:
 
 
 def _is_latin_given(text: str) -> bool:
-    return shapes.has_given_name(text) and not shapes.is_ideographic(text)
+    return has_given_name(text) and not is_ideographic(text)
 
 
 def _holds_full_names(table: Table, field: str) -> bool:
@@ -141,12 +149,12 @@ def _holds_full_names(table: Table, field: str) -> bool:
         return True
     if any(hint not in ("", "person", "qualifier") for hint in hints):
         return False
-    shaped = table.share(field, shapes.is_shaped_as_name)
+    shaped = table.share(field, is_shaped_as_name)
     if "person" in hints and shaped > 0.7 and table.is_in_emails(field):
         return True
     if len(values) < LEAST_VALUES or shaped < 0.6:
         return False
-    known = table.share(field, shapes.is_known_name) > _KNOWN_GIVEN
+    known = table.share(field, is_known_name) > _KNOWN_GIVEN
     if known and (is_anonymous(field) or "person" in hints or table.having(CONTACT | PERSONAL)):
         return True
     if shaped < 0.85:

@@ -5,7 +5,8 @@ from collections import Counter
 from functools import cache
 from statistics import median
 
-from stream_er.schema import shapes
+from stream_er.kinds.address import POSTCODE, has_house_number
+from stream_er.kinds.samples import has_digit, words_of
 from stream_er.schema.headers import hints_of
 from stream_er.schema.table import CONTACT, LEAST_VALUES, NAMES, PLAIN, Table
 from stream_er.words import word_set
@@ -19,10 +20,7 @@ def find_streets(table: Table) -> None:
     """Words with a house number are a street, in a table with other ways to reach someone."""
     if table.having(CONTACT | {"locality"}) and not table.having({"address"}):
         for field in table.undecided({"text"}):
-            if (
-                table.share(field, shapes.has_house_number) > 0.8
-                and len(table.having(PLAIN | NAMES)) > 1
-            ):
+            if table.share(field, has_house_number) > 0.8 and len(table.having(PLAIN | NAMES)) > 1:
                 table.take_for(field, "address")
 
 
@@ -48,7 +46,7 @@ def find_address_parts(table: Table) -> None:
 def _is_code(table: Table, field: str) -> bool:
     values = table.values[field]
     digits = [text for text in values if text.isascii() and text.isdigit() and 4 <= len(text) <= 6]
-    lettered = sum(1 for text in values if shapes.POSTCODE.fullmatch(text))
+    lettered = sum(1 for text in values if POSTCODE.fullmatch(text))
     are_years = sum(1800 <= int(text) <= 2100 for text in digits) > 0.9 * len(values)
     are_round = sum(text.endswith("00") for text in digits) > 0.7 * len(values)
     one_width = max(Counter(map(len, digits)).values(), default=0)
@@ -56,17 +54,17 @@ def _is_code(table: Table, field: str) -> bool:
 
 
 def _is_shaped_as_place(table: Table, field: str) -> bool:
-    short = table.share(field, lambda text: len(text.split()) <= 3 and not shapes.has_digit(text))
+    short = table.share(field, lambda text: len(text.split()) <= 3 and not has_digit(text))
     return short > 0.8 and not table.is_in_emails(field)
 
 
 @cache
 def _places() -> frozenset[str]:
-    return frozenset("".join(shapes.words_of(place)) for place in word_set("places"))
+    return frozenset("".join(words_of(place)) for place in word_set("places"))
 
 
 def _is_known_place(text: str) -> bool:
-    return "".join(shapes.words_of(text)) in _places()
+    return "".join(words_of(text)) in _places()
 
 
 def _goes_with_postcodes(table: Table, field: str) -> bool:
@@ -76,7 +74,7 @@ def _goes_with_postcodes(table: Table, field: str) -> bool:
         (a, b)
         for code in table.having({"postcode"})[:1]
         for a, b in table.fellows(code)
-        if {*shapes.words_of(street.get(a, ""))[:2]}.isdisjoint(shapes.words_of(street.get(b, "")))
+        if {*words_of(street.get(a, ""))[:2]}.isdisjoint(words_of(street.get(b, "")))
     ]
     agreed = table.agreements(field, neighbours)
     commonest = max(Counter(table.values[field]).values()) / len(table.values[field])

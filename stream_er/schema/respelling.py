@@ -7,7 +7,7 @@ from typing import Literal
 
 from stream_er.config import KindName
 from stream_er.ingest.times import is_day_count, parse_time
-from stream_er.schema.kinds import share_of
+from stream_er.kinds.samples import share_of
 
 Respelling = Literal["several-names", "day-counts"]
 

@@ -5,10 +5,10 @@ from collections.abc import Callable, Collection, Sequence
 from itertools import pairwise
 
 from stream_er.config import KindName
+from stream_er.kinds.samples import mean_words, share_of, words_of
 from stream_er.records import Fields
-from stream_er.schema import shapes
 from stream_er.schema.headers import hints_of
-from stream_er.schema.kinds import mean_words, share_of, texts
+from stream_er.schema.kinds import texts
 
 NAMES = frozenset({"person", "given", "middle", "family"})
 PERSONAL = frozenset({"birth-date", "gender"})
@@ -75,7 +75,7 @@ class Table:
         """How often a word of the value stands before the @ of the same row's address."""
         pairs = self.pairs(field, email)
         found = sum(
-            any(len(word) > 2 and word in mailbox for word in shapes.words_of(text))
+            any(len(word) > 2 and word in mailbox for word in words_of(text))
             for text, mailbox in ((text, address.lower().split("@")[0]) for text, address in pairs)
         )
         return found / len(pairs) if found >= 2 else 0.0
