@@ -133,8 +133,8 @@ def _group_as_entity(engine: Engine, pairs: JoinedPairs, label: str, seen: Agree
 def _two_values(engine: Engine, pairs: JoinedPairs) -> Iterator[Symptom]:
     for label in (n for n, kind in pairs.kinds.items() if kind in ("identifier", "birth-date")):
         seen = pairs.agreement(label)
-        # A code that hardly ever agrees numbers the rows, and not the entities.
-        lasts = pairs.kinds[label] == "birth-date" or 4 * len(seen.alike) > len(seen.compared)
+        # A code that seldom agrees numbers the rows, and not the entities.
+        lasts = pairs.kinds[label] == "birth-date" or 3 * len(seen.alike) > len(seen.compared)
         if lasts and (share := _share(seen)) >= _TWO_VALUES:
             yield Symptom(
                 code="two-values",
