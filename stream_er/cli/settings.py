@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING
 import click
 
 from stream_er.cli.options import existing_state_option, settings_options
+from stream_er.cli.printing import harmless
 from stream_er.cli.state import open_resolver
+from stream_er.cli.summary import describe_inferences
 
 if TYPE_CHECKING:
     from stream_er.config import Settings
@@ -23,4 +25,6 @@ def command(state: Path, settings: "Settings") -> None:
     from stream_er.ingest.config_file import to_toml
 
     with open_resolver(state, settings) as resolver:
-        click.echo(to_toml(resolver.inferred()).encode(), nl=False)
+        # Roles are estimated and cannot be set, so they stand in comments.
+        comments = [f"# {harmless(line)}" for line in describe_inferences(resolver.summary())]
+        click.echo("\n".join([*comments, to_toml(resolver.inferred())]).encode(), nl=False)

@@ -27,7 +27,7 @@ def describe_run(
     yield from _tally("entities", counts, ("created", "updated", "merged", "split", "deleted"))
     if counts["judged"]:
         yield f"  {'feedback':9} {_count(counts['judged'], 'judgement', 'judgements')} taken"
-    yield from _fields(state["fields"])
+    yield from describe_inferences(state, MOST_FIELDS_SHOWN)
     yield from describe_quality(resolver.quality(), without="unused-setting")
     for file in feed.files:
         empty = not feed.accepted[file.source] and not feed.rejected[file.source]
@@ -69,21 +69,32 @@ def _tally(title: str, counts: Counter[str], names: Sequence[str]) -> Iterator[s
         yield f"  {title:9} {', '.join(parts)}"
 
 
-def _fields(fields: list[dict[str, Any]]) -> Iterator[str]:
-    """A line for each label: its kind and, if there are several sources, which fields have it."""
+def describe_inferences(state: dict[str, Any], most_fields: int | None = None) -> Iterator[str]:
+    """What `Resolver.summary()` says that each field and each source was taken for."""
+    yield from _fields(state["fields"], most_fields)
+    for source, times in state["rarer_inside"].items():
+        yield f"Matches inside {source} are {times:,} times rarer than between sources."
+
+
+def _fields(fields: list[dict[str, Any]], most: int | None) -> Iterator[str]:
+    """A line for each label: its kind, its role and, with several sources, which fields have it."""
     by_label = defaultdict(list)
     for field in fields:
         by_label[field["label"]].append(field)
     sources = {field["source"] for field in fields}
-    shown = list(by_label.items())[:MOST_FIELDS_SHOWN]
-    kinds = ["/".join(dict.fromkeys(field["kind"] for field in group)) for _, group in shown]
+    shown = list(by_label.items())[:most]
+    kinds, roles = (
+        ["/".join(dict.fromkeys(field[part] or "" for field in group)) for _, group in shown]
+        for part in ("kind", "role")
+    )
     if shown:
         yield "Fields"
     label_width = min(30, max((len(label) for label, _ in shown), default=0))
-    for (label, group), kind in zip(shown, kinds, strict=True):
+    for (label, group), kind, role in zip(shown, kinds, roles, strict=True):
         holders = ", ".join(f"{field['source']}/{field['field']}" for field in group)
         if len(group) >= len(sources) and all(field["field"] == label for field in group):
             holders = "in every source" * (len(sources) > 1)
-        yield f"  {label:{label_width}}  {kind:{max(map(len, kinds))}}  {holders}".rstrip()
+        taken_for = f"{kind:{max(map(len, kinds))}}  {role:{max(map(len, roles))}}"
+        yield f"  {label:{label_width}}  {taken_for}  {holders}".rstrip()
     if len(by_label) > len(shown):
         yield f"  and {len(by_label) - len(shown):,} more; `stream-er settings` prints them all"

@@ -1,5 +1,6 @@
 """The state in figures, and what the engine has inferred."""
 
+import math
 from typing import Any
 
 import msgspec
@@ -7,9 +8,13 @@ import numpy as np
 
 from stream_er.config import Settings
 from stream_er.engine.parts import Engine
+from stream_er.kinds.layout import ALIAS, MENTION
+from stream_er.model.parameters import Role
 from stream_er.sampler.clusters import CLUSTERS_USED
+from stream_er.schema.catalog import Field
 
 SIZE_BOUNDS = (1, 2, 5, 10, 100, 1000, 10_000)
+_NOTABLY_RARER_NATS = 1.0
 
 
 def summary(engine: Engine) -> dict[str, Any]:
@@ -26,11 +31,32 @@ def summary(engine: Engine) -> dict[str, Any]:
         "loss": engine.learner.learned.loss,
         "drift": engine.learner.learned.drift,
         "fields": [
-            {"source": source.name, "field": field.name, "kind": field.kind, "label": field.label}
+            {
+                "source": source.name,
+                "field": field.name,
+                "kind": field.kind,
+                "label": field.label,
+                "role": role_of(engine, source.name, field),
+            }
             for source in engine.catalog.sources
             for field in source.fields
         ],
+        "rarer_inside": {
+            source: round(math.exp(-nats))
+            for source, nats in engine.learner.learned.same_source.items()
+            if nats < -_NOTABLY_RARER_NATS
+        },
     }
+
+
+def role_of(engine: Engine, source: str, field: Field) -> Role | None:
+    """None for a field that is ignored."""
+    if field.kind == "ignore":
+        return None
+    attribute = engine.held.plan.feeds[source, field.name]
+    if field.of_mention:  # its weights are fixed, so the estimate says nothing of it
+        return "names" if attribute in (MENTION, ALIAS) else "supports"
+    return engine.learner.learned.role(attribute)
 
 
 def inferred(engine: Engine) -> Settings:

@@ -172,10 +172,13 @@ class Review(TypedDict):
 
 
 class Mapped(TypedDict):
+    """An ignored field has no `role`."""
+
     source: str
     field: str
     kind: str
     label: str
+    role: str | None
 
 
 class Summary(TypedDict):

@@ -1,10 +1,11 @@
 """The commands that read a state, and feedback."""
 
 import json
+import re
 import tomllib
 
 import pytest
-from file_helpers import EXAMPLES, ROOT, groups, run, save, table, write
+from file_helpers import EXAMPLES, ROOT, groups, made_up_people, run, save, table, write
 
 from stream_er import Resolver
 
@@ -72,6 +73,27 @@ def test_the_inferred_settings_give_the_same_entities(tmp_path, state):
     }
     again = run("resolve", *EXAMPLES, "--config", write(tmp_path / "a.toml", text))
     assert groups(again.stdout) == groups(run("resolve", *state, stdin="").stdout)
+
+
+def test_the_summary_and_the_settings_show_roles_and_sources_with_few_duplicates(tmp_path):
+    people = [one | {"odd\nname": "same"} for one in made_up_people(300)]
+    files = [
+        write(tmp_path / name, "\n".join(json.dumps(p) for p in people if p["id"].endswith(side)))
+        for name, side in (("left.jsonl", "a"), ("right.jsonl", "b"))
+    ]
+    summary = run("resolve", *files, "--state", tmp_path / "state").stderr
+    text = run("settings", "--state", tmp_path / "state").stdout
+    with Resolver(tmp_path / "state") as resolver:
+        found = resolver.summary()
+    assert found["rarer_inside"].keys() == {"left", "right"}
+    assert "names" in {field["role"] for field in found["fields"]}
+    for shown in (summary, text):
+        times = found["rarer_inside"]["left"]
+        assert times > 10 and f"inside left are {times} times rarer than between sources" in shown
+        for field in found["fields"]:
+            line = rf"{field['label'].split()[-1]} +{field['kind']} +{field['role'] or ''}"
+            assert re.search(line, shown), line
+    assert tomllib.loads(text).keys() >= {"fields", "match"}
 
 
 def test_a_state_remembers_its_settings_until_told_otherwise(tmp_path):
