@@ -1,5 +1,7 @@
 """Fictional records for the tests of explanations, the API and the page."""
 
+from file_helpers import made_up_people
+
 MARKUP = "<img src=x onerror=\"document.title='ran'\"></script><b>bold</b>"
 
 _QUILL = {
@@ -27,3 +29,18 @@ PEOPLE = [
     {"id": "d1", "name": "Patricia Lindgren", "street": "88 Foundry Row"},
     {"id": "d2", "name": "P Lindgren", "street": "3 Foundry Row"},
 ]
+
+
+def people_with_gaps():
+    """200 people, each twice: 40 born on 1900-01-01, 30 with two zips and 3 with e-mail twice."""
+    rows = {row["id"]: row for row in made_up_people(200)}
+    for k in range(200):
+        first, second = rows[f"{k}-a"], rows[f"{k}-b"]
+        second["street"] = second["street"].upper()
+        if k < 40:
+            first["born"] = second["born"] = "1900-01-01"
+        elif k < 70:
+            second["zip"] = f"1{second['zip'][1:]}"
+        elif k < 78:
+            second["email"] = first["email"] if k < 73 else "N/A"
+    return [*rows.values()]

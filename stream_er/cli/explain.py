@@ -44,7 +44,7 @@ def _print_pair(answer: dict[str, Any]) -> None:
     click.echo(f"{answer['summary']}\n")
     rows = [
         (
-            term["name"],
+            term.get("title", term["name"]),
             f"{term['weight']:+.2f}",
             *(f"{term[part]:.2f}" if term.get(part) else "" for part in ("rarity", "decay")),
             *map(", ".join, term.get("values", ([], []))),

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from stream_er.engine.parts import Engine
-from stream_er.inspection import lookup
+from stream_er.inspection import lookup, naming
 from stream_er.inspection.links import Links, links_among
 from stream_er.inspection.obstacle import obstacle
 from stream_er.kinds.layout import MENTION_ATTRIBUTES, SHARED
@@ -92,10 +92,10 @@ def _prior(engine: Engine) -> float:
 
 
 def _field_terms(engine: Engine, scored: Pairs) -> list[dict[str, Any]]:
-    terms, model, plan = [], engine.model, engine.held.plan
+    terms, model = [], engine.model
     undecayed = model._replace(tables=engine.learner.learned.tables({}))
     without_decay = describe(engine.held.corpus, undecayed, scored.a, scored.b).evidence[0]
-    sources = engine.records.source_names(np.concatenate([scored.a, scored.b]))
+    filled = naming.filled_columns(engine, np.concatenate([scored.a, scored.b]))
     for attribute in np.flatnonzero(~np.isnan(scored.evidence[0])).tolist():
         features, weight = scored.features[0, attribute], float(scored.evidence[0, attribute])
         timeless = (
@@ -103,15 +103,9 @@ def _field_terms(engine: Engine, scored: Pairs) -> list[dict[str, Any]]:
             if scored.gaps[0] and attribute not in MENTION_ATTRIBUTES
             else weight
         )
-        fields = (
-            name
-            for source, name in plan.feeds
-            if source in sources and plan.draws_on(attribute, source, name)
-        )
         terms.append(
             {
-                "name": plan.attributes[attribute].name,
-                "fields": [*dict.fromkeys(fields)],
+                **naming.named(engine, attribute, filled),
                 "kind": "field",
                 "weight": weight,
                 "rarity": round(float(features[SHARED]), 3),

@@ -11,7 +11,7 @@ def obstacle(explanation: dict[str, Any]) -> str:
         key=lambda term: term["weight"],
     )
     rules = [term["name"] for term in against if term["kind"] == "constraint"]
-    fields = [term["name"] for term in against if term["kind"] == "field"][:_FIELDS_NAMED]
+    fields = [term["title"] for term in against if term["kind"] == "field"][:_FIELDS_NAMED]
     if link := explanation["conflict"]:
         pair = f"their entities hold {link['a']} and {link['b']}, which"
         if link["judgement"] is False:

@@ -18,6 +18,7 @@ from stream_er.inspection import (
     notable,
     search,
 )
+from stream_er.inspection.readings import placeholders
 from stream_er.inspection.titles import Titles
 from stream_er.records import Feedback, Key, Undo
 from stream_er.resolver import Resolver
@@ -230,11 +231,17 @@ class Notable(Read, frozen=True):
 
 class Model(Read, frozen=True):
     def answer(self, resolver: Resolver) -> Any:
+        engine, summary = resolver.engine, resolver.summary()
+        matched = learned.matched_pairs(engine)
         return {
-            "attributes": learned.weights(resolver.engine),
-            "fillers": learned.fillers(resolver.engine, _FILLERS_LISTED),
+            "matches": len(matched.a),
+            "labels": learned.labels(engine, matched),
+            "attributes": learned.attributes(engine, matched),
+            "fillers": learned.fillers(engine, _FILLERS_LISTED),
+            "placeholders": placeholders(engine, _FILLERS_LISTED),
             "decay": resolver.decay_curves(),
-            "fields": resolver.summary()["fields"],
+            "fields": summary["fields"],
+            "rarer_inside": summary["rarer_inside"],
         }
 
 

@@ -113,6 +113,7 @@ class Term(TypedDict):
     kind: Literal["prior", "field", "time", "rival", "rule", "constraint"]
     weight: float
     fields: NotRequired[list[str]]
+    title: NotRequired[str]
     rarity: NotRequired[float]
     decay: NotRequired[float]
     values: NotRequired[list[list[str]]]
@@ -207,11 +208,36 @@ class Notable(TypedDict):
     least_certain: list[Brief]
 
 
+class Label(TypedDict):
+    """The fields of one label. Of the sampled matches, `pairs` have it on both sides."""
+
+    label: str
+    fields: list[str]
+    kind: str
+    role: str
+    pairs: int
+    equal: int
+
+
+class Level(TypedDict):
+    """How likely the level is for a value that a match has carried over, and by chance."""
+
+    level: Literal["loose", "alike", "close", "partial", "equal"]
+    m: float
+    u: float
+
+
 class Attribute(TypedDict):
-    """`agreement` and `disagreement` are mean weights, in a sample of matched pairs."""
+    """`miss` is the share of matches in which the values are unrelated; a mention has none.
+
+    `agreement` and `disagreement` are mean weights, in the sampled matches.
+    """
 
     name: str
-    weights: dict[str, float]
+    fields: list[str]
+    title: str
+    miss: float | None
+    levels: list[Level]
     pairs: int
     agreeing: int
     agreement: float | None
@@ -224,6 +250,15 @@ class Filler(TypedDict):
     entities: int
 
 
+class Placeholder(TypedDict):
+    """A value that is read as missing. Unless `exact`, `records` is estimated from a sample."""
+
+    field: str
+    value: str
+    records: int
+    exact: bool
+
+
 class Curves(TypedDict):
     seconds: list[float]
     disagreement: list[float]
@@ -231,10 +266,19 @@ class Curves(TypedDict):
 
 
 class Model(TypedDict):
+    """`matches` counts the matched pairs that were sampled.
+
+    `rarer_inside` says how many times rarer matches are inside a source than between sources.
+    """
+
+    matches: int
+    labels: list[Label]
     attributes: list[Attribute]
     fillers: list[Filler]
+    placeholders: list[Placeholder]
     decay: dict[str, Curves]
     fields: list[Mapped]
+    rarer_inside: dict[str, int]
 
 
 class Placed(TypedDict):

@@ -42,6 +42,15 @@ def test_a_match_shows_what_was_compared_and_how_rare_it_is(resolver):
     assert terms["phone"]["rarity"] > 1 and terms["phone"]["weight"] > 1
 
 
+def test_terms_are_titled_by_the_fields_that_the_two_records_have():
+    ann = {"vorname": "Ann", "surname": "Okonedo", "street": "1 High Road", "city": "Wexbury"}
+    with Resolver() as resolver:
+        resolver.add([{"id": "1", **ann}, {"id": "2", **ann}, {"id": "3", "zip": "02139"}], "crm")
+        terms = resolver.explain("crm/1", "crm/2")["evidence"]
+    titles = [term["title"] for term in terms if term["kind"] == "field"]
+    assert titles == ["vorname", "surname", "street, city"]
+
+
 @pytest.mark.parametrize(
     ("a", "b", "reason"), [("q1", "z1", "never-candidates"), ("m1", "n1", "too-weak")]
 )

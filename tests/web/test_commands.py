@@ -36,6 +36,7 @@ def test_explain_prints_every_term_and_the_score(run):
     printed = run("explain", "crm/m1", "crm/n1").stdout
     assert printed.startswith(answer["summary"]) and f"Score {answer['score']:+.2f}" in printed
     assert all(f"{term['weight']:+.2f}" in printed for term in answer["evidence"])
+    assert "\nname (family name) " in printed
 
 
 def test_values_cannot_steer_the_terminal(run):

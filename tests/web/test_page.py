@@ -11,7 +11,7 @@ import orjson
 from browsing import button, notice, region
 from file_helpers import made_up_people, made_up_word
 from playwright.sync_api import expect
-from review_cases import MARKUP, PEOPLE
+from review_cases import MARKUP, PEOPLE, people_with_gaps
 
 from stream_er import Resolver, Settings
 from stream_er.config import FieldSettings, RuleSettings
@@ -108,6 +108,36 @@ def test_every_view_fits_a_phone_and_shows_times_passages_and_markup(page, serve
             expect(golden).to_contain_text(shown)
         page.goto(f"{api.url}/#/entity?id=404")
         expect(page.get_by_role("alert")).to_have_text("There is no entity 404")
+
+
+def test_the_model_view_and_the_evidence_speak_of_the_users_fields(page, serve):
+    with Resolver() as resolver:
+        resolver.add(people_with_gaps(), "crm")
+        url = serve(resolver).url
+        page.goto(f"{url}/#/model")
+        rows = region(page, "Fields").locator("tbody tr")
+        expect(rows).to_have_count(6)
+        expect(rows.filter(has_text="zip")).to_contain_text(re.compile("postcode.*85%170 of 200"))
+        expect(rows.filter(has_text="last_name")).to_contain_text("names the entity")
+        expect(rows.last).to_contain_text(re.compile("email.*3 of 3"))
+        own = {"first_name", "last_name", "born", "street, zip", "email"}
+        titles = region(page, "Field weights").locator(".name b").all_inner_texts()
+        assert set(titles) == own and titles[-1] == "email"
+        page.get_by_text("The model's own parameters").click()
+        expect(region(page, "Field weights").locator("tbody tr")).to_have_count(5)
+
+        page.goto(f"{url}/#/pair?a=crm/70-a&b=crm/70-b")
+        terms = region(page, "The evidence").locator(".term.field b")
+        expect(terms).to_have_count(5)
+        assert set(terms.all_inner_texts()) == own
+
+
+def test_filler_values_include_the_placeholders_that_are_read_as_missing(page, serve):
+    with Resolver() as resolver:
+        resolver.add(people_with_gaps(), "crm")
+        page.goto(f"{serve(resolver).url}/#/model")
+        cells = region(page, "Filler values").get_by_role("cell")
+        expect(cells).to_have_text(["1900-01-01", "born", "80", "N/A", "email", "5"])
 
 
 def test_the_report_is_one_file_in_which_every_score_opens(page, resolver, tmp_path):

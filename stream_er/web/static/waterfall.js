@@ -9,7 +9,7 @@ import { breakable, note } from "./parts.js";
 const OVERWHELMING = 500;
 const MEANINGS = {
   prior: "two records taken at random",
-  rival: "relatives share these too",
+  rival: "what else would explain the likeness",
   rule: "equal records that say enough",
   time: "how well their times fit",
 };
@@ -28,7 +28,7 @@ export function waterfall({ evidence, score, probability }) {
   return [
     note("Each bar starts where the last one ended. Past the line, one entity is likelier than two."),
     html(".waterfall",
-      evidence.map((term) => row(term.kind, term.name, detail(term), total, (total += term.weight))),
+      evidence.map((term) => row(term.kind, term.title ?? term.name, detail(term), total, (total += term.weight))),
       row("total", "Score", `probability ${percent(probability)}`, 0, score)),
   ];
 }
@@ -36,7 +36,7 @@ export function waterfall({ evidence, score, probability }) {
 function detail(term) {
   if (term.kind !== "field") return MEANINGS[term.kind];
   const [one, other] = term.values.map((values) => values.join(", "));
-  if (!one) return "all words together";
+  if (!one && !other) return term.fields.length ? "" : "their words, looked for in the other record";
   return [
     html(".values", { title: `${one}\n${other}` }, one === other ? one : `${one} | ${other}`),
     [
