@@ -36,6 +36,7 @@ def named(engine: Engine, attribute: int, among: Iterable[Column]) -> dict[str, 
         for source, field in drawn
         if field.kind == "person" or plan.feeds[source, field.name] == attribute
     ]
+    meant.sort(key=lambda column: column[1].kind == "person")  # a whole name says least
     fields = [*dict.fromkeys(field.name for _, field in meant or drawn)]
     title = ", ".join(fields)
     if attribute == OTHER_TEXT:

@@ -220,7 +220,10 @@ class Label(TypedDict):
 
 
 class Level(TypedDict):
-    """How likely the level is for a value that a match has carried over, and by chance."""
+    """`m` is the level's probability for a value that a match has carried over.
+
+    `u` times the frequency of what two values share is its probability by chance.
+    """
 
     level: Literal["loose", "alike", "close", "partial", "equal"]
     m: float

@@ -73,7 +73,7 @@ function parameters(attributes) {
   const figure = (chance) => (chance < 0.001 ? chance.toExponential(0) : chance.toFixed(3));
   const cell = ({ m, u }) => [figure(m), html(".note", figure(u))];
   return html("details", html("summary", "The model's own parameters"),
-    note("Missed is the share of matches whose values are unrelated. Each level has m, its probability in the other matches, above u, its probability by chance before the value's rarity is counted."),
+    note("Missed is the share of matches whose values are unrelated. Each level has m, its probability in the other matches, above u, the factor that turns a value's frequency into the level's probability by chance."),
     table(
       ["Field", "Missed#", ...attributes[0].levels.map(({ level }) => `${sentence(level)}#`)],
       attributes.map((one) => [breakable(one.title), percent(one.miss), ...one.levels.map(cell)])));
