@@ -92,6 +92,8 @@ def copy_code(data: Array, start: int, end: int, text: Array, at: int) -> int:
     """Letters and digits. Of a longer value, such as an IRI, the end, which tells most."""
     if end - start > 2 and data[end - 2] == 46 and data[end - 1] == 48:
         end -= 2  # 1234.0 is a code that went through a column of floats
+    if end - start > 4 and data[start + 3] == ord("."):
+        start += 4 * (data[start] == data[start + 1] == data[start + 2] == ord("w"))
     stop = at
     for i in range(max(start, end - MAX_TOKEN_BYTES), end):
         if CHARACTERS[data[i]]:

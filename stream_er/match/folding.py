@@ -10,18 +10,17 @@ from anyascii import anyascii
 # Bytes outside ASCII, or an HTML entity. Beginning with one class lets the search skip ahead.
 _TO_FOLD = re.compile(rb"[&\x80-\xfc](?:(?<=&)#?\w{2,8};|(?<!&)[\x80-\xfc]*)")
 # A link or a DOI is the same with and without its scheme, its resolver and its escapes.
-_LINK = re.compile(rb"(?:https?://(?:www\.|(?:dx\.)?doi\.org/)?|\b[Dd]oi: ?|\bwww\.)([!-~]*)")
+_LINK = re.compile(rb"(?:https?://(?:(?:dx\.)?doi\.org/)?|[Dd]oi: ?)([!-~]*)")
 _NOT_ASCII = bytes(range(0x80, 0x100))
-_PLAIN = bytes(range(0x80)).replace(b"&", b"") + b"\xfd\xfe\xff"
+_PLAIN = bytes(range(0x80)).translate(None, b"&:") + b"\xfd\xfe\xff"
 
 
 def folded(data: bytes) -> bytes:
-    """Rows with every script, accent and HTML entity written in ASCII."""
-    if b"://" in data or b"oi:" in data or b"www." in data:
-        data = _LINK.sub(lambda found: unquote_to_bytes(found[1]).translate(None, _NOT_ASCII), data)
-    if not data.translate(None, _PLAIN):
-        return data
-    return _TO_FOLD.sub(lambda found: _fold(found[0]), data)
+    """Rows with every script, accent and HTML entity written in ASCII, and links made plain."""
+    special = data.translate(None, _PLAIN)
+    if b":" in special and (b"://" in data or b"oi:" in data):
+        data = _LINK.sub(lambda link: unquote_to_bytes(link[1]).translate(None, _NOT_ASCII), data)
+    return _TO_FOLD.sub(lambda found: _fold(found[0]), data) if special.strip(b":") else data
 
 
 @lru_cache(maxsize=1 << 16)
