@@ -27,7 +27,8 @@ def learn_from_rows(engine: Engine, placed: bool) -> None:
     names = [*engine.catalog.numbers]
     counts = np.bincount(held.corpus.records["source"][numbers], minlength=len(names))
     histories = curves_from_histories(engine.records, held.plan, settings.decay.histories)
-    engine.learner.estimate(pairs, dict(zip(names, counts.tolist(), strict=True)), histories)
+    records = dict(zip(names, counts.tolist(), strict=True))
+    engine.learner.estimate(pairs, records, histories, engine.threads, rough=not placed)
     if placed:
         learn_from_sizes(engine)
     engine.update_model()

@@ -28,8 +28,9 @@ from stream_er.model.priors import PUREST_PAIRS
 from stream_er.model.rivals import View
 from stream_er.model.training_set import TrainingSet, distinct_share, sigmoid
 from stream_er.runtime.kernels import Array
+from stream_er.runtime.threads import Threads
 
-_ROUNDS = 6
+_ROUNDS, _ROUGH_ROUNDS = 6, 4
 _PUREST_SHARE = 0.3  # of the matches
 # Beside a name, the matches so far believed include namesakes, so fewer of them are pure.
 _PUREST_SHARE_BESIDE_NAME = 0.12
@@ -43,11 +44,16 @@ _TEXT_KINDS = ("text", "organisation", "long-text")
 
 
 def estimate(
-    attributes: list[Attribute], pairs: TrainingSet, settings: Settings, given: Mapping[str, Curves]
+    attributes: list[Attribute],
+    pairs: TrainingSet,
+    settings: Settings,
+    given: Mapping[str, Curves],
+    threads: Threads,
+    rough: bool,
 ) -> tuple[Parameters, Array]:
     """Also returns the log-odds of each pair. The `given` curves are not learned."""
-    estimator = _Estimator(attributes, pairs, settings, given)
-    for done in range(_ROUNDS):
+    estimator = _Estimator(attributes, pairs, settings, given, threads)
+    for done in range(_ROUGH_ROUNDS if rough else _ROUNDS):
         estimator.expect()
         estimator.maximise(drops_noise=done > 0)
         if done == 1:
@@ -62,7 +68,9 @@ class _Estimator:
         pairs: TrainingSet,
         settings: Settings,
         given: Mapping[str, Curves],
+        threads: Threads,
     ) -> None:
+        self._threads = threads
         self._pairs, self._settings, self._given = pairs, settings, given
         self._prior, self._learned = (Parameters.from_priors(attributes) for _ in range(2))
         learned, self._unique = self._learned, unique_nats(pairs.records)
@@ -127,8 +135,9 @@ class _Estimator:
         """Fit the rivals, and find how likely each pair is to be a match."""
         learned, pairs = self._learned, self._pairs
         self._weigh()
-        for attribute, view in self._views.items():
-            self._fit_view(attribute, view)
+        views = [*self._views.items()]
+        purest = self._threads.each(lambda pair: self._fit_view(*pair), views)
+        self._purest = dict(zip(self._views, purest, strict=True))
         against = [rival for view in self._views.values() for rival in view.rivals]
         is_vouched_for = any(counts.sum() > PUREST_PAIRS for counts in self._purest.values())
         if len(learned.naming) > 1 or is_vouched_for:
@@ -151,7 +160,8 @@ class _Estimator:
         belief[contested] = odds / (1 + np.bincount(contests, odds)[contests])
         return belief
 
-    def _fit_view(self, attribute: int, view: View) -> None:
+    def _fit_view(self, attribute: int, view: View) -> Array:
+        """Returns the counts of the attribute's levels in the purest pairs."""
         learned, pairs = self._learned, self._pairs
         rows = np.flatnonzero(pairs.compared[attribute])
         held_out, levels = self._evidence[attribute, rows], pairs.levels[attribute, rows]
@@ -181,7 +191,7 @@ class _Estimator:
         )
         purest = near[np.argsort(-support[near], kind="stable")[:count]]
         purest = purest[(odds[purest] > 0.5) & (support[purest] > view.rivals[0].bias + 1)]
-        self._purest[attribute] = level_counts(levels[purest], np.ones(len(purest)))[0]
+        return level_counts(levels[purest], np.ones(len(purest)))[0]
 
     @property
     def _first_views(self) -> list[int]:

@@ -18,6 +18,7 @@ from stream_er.model.rivals import TYPICAL_NATS, split
 from stream_er.model.score import FORBIDDEN_NATS, TIME, Model
 from stream_er.model.training_set import TrainingSet
 from stream_er.runtime.kernels import Array
+from stream_er.runtime.threads import Threads
 from stream_er.state.store import Store
 
 MODEL_KEY, CORRECTION_KEY = b"operators/model", b"operators/correction"
@@ -61,12 +62,17 @@ class Learner:
         return self.learned.curves | decay.curves if decay.enabled else {}
 
     def estimate(
-        self, pairs: TrainingSet, records: Mapping[str, int], histories: Mapping[str, Curves]
+        self,
+        pairs: TrainingSet,
+        records: Mapping[str, int],
+        histories: Mapping[str, Curves],
+        threads: Threads,
+        rough: bool,
     ) -> None:
         """`records` counts those of each source. `histories` has curves from labelled histories."""
         before, decay = self.learned, self._settings.decay
         given = {**histories, **decay.curves} if decay.enabled else {}
-        learned, odds = estimate(before.attributes, pairs, self._settings, given)
+        learned, odds = estimate(before.attributes, pairs, self._settings, given, threads, rough)
         learned.curves |= histories
         if len(records) > 1:
             inside = sizes.same_source_odds(pairs, odds, np.array([*records.values()])).round(2)

@@ -1,9 +1,10 @@
 """Work on two cores. The work is always divided alike, so results never depend on timing."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import TypeVar
 
+S = TypeVar("S")
 T = TypeVar("T")
 
 _SHARED_FROM = 64  # rows; fewer are not worth waking another thread
@@ -27,6 +28,13 @@ class Threads:
             return [run(0, slice(None))]
         rows = slice(count // 2), slice(count // 2, None)
         return self.both(lambda thread: run(thread, rows[thread]))
+
+    def each(self, run: Callable[[S], T], items: Sequence[S]) -> list[T]:
+        """Call `run` on every item, in whichever order."""
+        if len(items) < 2:
+            return [*map(run, items)]
+        shares = self.both(lambda thread: [*map(run, items[thread::2])])
+        return [shares[place % 2][place // 2] for place in range(len(items))]
 
     def close(self) -> None:
         self._other.shutdown()
