@@ -5,8 +5,8 @@ from pathlib import Path
 
 from stream_er.errors import InputError
 from stream_er.ingest.files import InputFile, ReadOptions
+from stream_er.ingest.formulas import unescape
 from stream_er.ingest.names import find_field
-from stream_er.output.formulas import unescape
 
 
 def read_columns(

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import pyarrow as pa
 
-from stream_er.output import formulas
+from stream_er.ingest import formulas
 from stream_er.output.destination import Destination
 from stream_er.output.tabular import write_batches
 from stream_er.schema.lsd.matcher import Guess, Proposal

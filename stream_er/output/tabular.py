@@ -8,7 +8,7 @@ import orjson
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from stream_er.output import formulas
+from stream_er.ingest import formulas
 from stream_er.output.destination import Destination
 from stream_er.runtime import arrays
 

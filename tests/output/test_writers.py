@@ -10,8 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pyoxigraph import RdfFormat, parse
 
+from stream_er.ingest.formulas import unescape
 from stream_er.output.destination import destination
-from stream_er.output.formulas import unescape
 from stream_er.output.tabular import write_batches
 
 FORMULAS = ["=1+1", "@SUM(A1)", "+cmd|' /C x'!A0", "-2+3", " =1", "\t1", "'=1"]
