@@ -25,7 +25,7 @@ VALUES = {
     "given": Values("Rosalind", "Rosalimd", "Hugo"),
     "family": Values("Quillfeather", "Quilfeather", "Oakenshaw"),
     "middle": Values("Rosalind", "Rosalimd", "Hugo"),
-    "address": Values("12 Longmeadow Road", "12 Lomgmeadow Road", "870 Kiln Street"),
+    "address": Values("124 Longmeadow Road", "142 Longmeadow Road", "870 Kiln Street"),
     "locality": Values("Wolverhampton", "Wolverhanpton", "Leeds"),
     "postcode": Values("48213", "48218", "90675"),
     "latitude": Values("53.8012", "53.8112", "-33.9249"),
@@ -118,7 +118,7 @@ def test_unrelated_values_are_at_the_bottom(resolver):
 
 
 def test_a_slip_lies_between(resolver):
-    """In a long word of an address, a slip keeps the level and only shares less information."""
+    """A slip in the long name of a town keeps the level, and only shares less information."""
     equal, slip = (compared(resolver, VALUE, other) for other in (COPY, SLIP))
     assert all(slip[name][0] > DIFFERENT and slip[name] <= equal[name] for name in equal)
     assert slip != equal
