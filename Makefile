@@ -18,9 +18,14 @@ test-oldest:
 	$(OLDEST)/bin/pip install --quiet --constraint $(OLDEST)/pins --editable '.[dev]'
 	STREAM_ER_CACHE=$(OLDEST)/kernels $(OLDEST)/bin/pytest $(TESTS)
 
-# The engine's tests again, with every index in every kernel checked.
+# Tests that between them reach every kernel, again, with every index checked.
+CHECKED := planted_faults.py test_model.py test_kind_contract.py test_hard_cases.py \
+	test_optimizer.py test_ftrl.py \
+	test_rules.py::test_rules_hold_through_any_order_of_changes \
+	test_threads.py::test_the_same_bytes_come_out_whichever_thread_runs_first \
+	test_time.py::test_adjusted_binding_finds_the_papers_three_authors
 test-checked: $(VENV)/.installed-dev
-	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest tests/engine tests/engine/planted_faults.py tests/documents/test_matching.py
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest $(CHECKED:%=tests/engine/%) tests/documents/test_matching.py
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
