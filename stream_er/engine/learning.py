@@ -7,6 +7,9 @@ from stream_er.model.pairs import describe
 from stream_er.operators.examples import generate
 from stream_er.operators.histories import curves_from_histories
 from stream_er.runtime.kernels import Array
+from stream_er.runtime.number_sets import union
+from stream_er.sampler.clusters import members
+from stream_er.sampler.compression import MAX_PINNED
 
 _MOST_JUDGED = 5000
 
@@ -48,8 +51,27 @@ def learn_from_sizes(engine: Engine) -> None:
 def learn_from_judgements(
     engine: Engine, a: Array, b: Array, same: Array, again: bool = False
 ) -> None:
-    if len(same) and engine.settings.ftrl.learn:
-        engine.learner.learn_judgements(
-            describe(engine.held.corpus, engine.model, a, b), same, again
-        )
-        engine.update_model()
+    if not (len(same) and engine.settings.ftrl.learn):
+        return
+    # A pair that loses to a better partner is no sign that pairs like it are seldom matches.
+    free = _are_free_to_join(engine, a, b)
+    a, b, same = a[free], b[free], same[free]
+    slots = engine.sampler.state.nodes["cluster"]
+    others = [engine.sampler.sizes(one) - 1 - (slots[a] == slots[b]) for one in (a, b)]
+    prior = engine.model.later_link * np.count_nonzero(others, axis=0)
+    pairs = describe(engine.held.corpus, engine.model, a, b)
+    engine.learner.learn_judgements(pairs, prior, same, again)
+    engine.update_model()
+
+
+def _are_free_to_join(engine: Engine, a: Array, b: Array) -> Array:
+    """Whether neither has, in its entity, a third record of the other's duplicate-free source."""
+    records, slots = engine.held.corpus.records, engine.sampler.state.nodes["cluster"]
+    fellows = members(engine.sampler.state, union(slots[a], slots[b]), MAX_PINNED)
+    fellows = fellows[records["exclusive"][fellows] > 0]
+    taken = slots[fellows].astype(np.int64) << 16 | records["source"][fellows]
+    rivalled = [
+        np.isin(slots[one].astype(np.int64) << 16 | records["source"][other], taken)
+        for one, other in ((a, b), (b, a))
+    ]
+    return np.asarray((slots[a] == slots[b]) | ~np.any(rivalled, axis=0))

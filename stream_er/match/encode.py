@@ -13,7 +13,7 @@ from stream_er.kinds.layout import (
     Corpus,
     traits_of,
 )
-from stream_er.kinds.lexicon import NOTHING, hash_bytes, look_up
+from stream_er.kinds.lexicon import GIVEN_NAME, NOTHING, hash_bytes, look_up
 from stream_er.kinds.mention.reading import read_mention_cell, seal_mention
 from stream_er.kinds.table import READERS, read_as
 from stream_er.kinds.tokens import CHARACTERS, copy_code, has_room
@@ -29,7 +29,11 @@ def _says_nothing(corpus: Corpus, data: Array, start: int, end: int, at: int) ->
     if end - start > 16:
         return False
     stop = copy_code(data, start, end, corpus.text, at)
-    return look_up(corpus.lexicon, hash_bytes(corpus.text, at, stop), NOTHING) > 0
+    word = hash_bytes(corpus.text, at, stop)
+    if not look_up(corpus.lexicon, word, NOTHING):
+        return False
+    is_title_case = data[start] < ord("a") <= data[end - 1]  # Nat is a name, and NaT is no time
+    return not (is_title_case and look_up(corpus.lexicon, word, GIVEN_NAME))
 
 
 @inner

@@ -174,9 +174,8 @@ class _Estimator:
                 levels >= at.CLOSE, held_out, np.minimum(held_out, math.log(1 - close))
             )
         inputs = self._inputs(attribute)
-        odds = self._fit(
-            view, rows, inputs, held_out, doubting=not view.fits and attribute in self._first_views
-        )
+        is_first = not view.fits and (attribute in learned.naming or not self._is_text(attribute))
+        odds = self._fit(view, rows, inputs, held_out, doubting=is_first)
         near = np.flatnonzero(~pairs.is_random[rows])
         support = (
             rivals.odds_against(view.rivals[:1], self._parts)[0, rows]
@@ -287,43 +286,33 @@ class _Estimator:
     def hold_out_what_lasts(self) -> None:
         """Things of one name are often several: editions, branches, parts. What most matches agree
         in can tell those apart. People of one name are as rare as chance makes them."""
-        learned, pairs = self._learned, self._pairs
-        is_needed = bool(self._by_text) and not pairs.is_contested  # a contest tells them apart too
-        for k in np.argsort(-learned.worth, kind="stable")[: _MOST_LASTING * is_needed].tolist():
-            kind, rows = (
-                learned.attributes[k].kind,
-                pairs.compared[k] & ~pairs.is_random & (self._belief > 0.5),
-            )
-            is_site = k in (at.ADDRESS, at.PLACE)
-            may_last = is_site or prior_of(learned.attributes[k]).role & priors.LASTS
-            if (
-                k in self._views
-                or not may_last
-                or learned.worth[k] < 1
-                or rows.sum() < PUREST_PAIRS
-                or pairs.filled[k] < 0.3
-            ):
-                continue
-            if self._is_text(k) and distinct_share(
-                pairs.digests[:, k]
-            ) < _LEAST_FINENESS * distinct_share(pairs.digests[:, self._by_text[0]]):
-                continue
-            least = (
-                at.ALIKE
-                if self._is_text(k)
-                else at.DIFFERENT
-                if kind == "identifier"
-                else at.CLOSE
-                if is_site
-                else at.PARTIAL
-            )
-            if (pairs.levels[k, rows] > least + 0.5).mean() > (
-                _SITE_AGREES if is_site else _LASTING_AGREES
-            ):
-                learned.firmness[k] = 1
-                self._hold_out(
-                    k, [Rival("namesakes", (k,), rivals.strangers(learned).weights, 0.0)]
-                )
+        learned = self._learned
+        if not self._by_text or self._pairs.is_contested:  # a contest tells them apart too
+            return
+        best = np.argsort(-learned.worth, kind="stable")[:_MOST_LASTING].tolist()
+        for k in filter(self._seems_to_last, best):
+            learned.firmness[k] = 1
+            if not self._is_text(k):  # text varies with the hand that wrote it, and still lasts
+                learned.miss[k] = priors.NAME_MISS
+            self._hold_out(k, [Rival("namesakes", (k,), rivals.strangers(learned).weights, 0.0)])
+
+    def _seems_to_last(self, k: int) -> bool:
+        attribute, pairs, is_site = (
+            self._learned.attributes[k],
+            self._pairs,
+            k in (at.ADDRESS, at.PLACE),
+        )
+        levels = pairs.levels[k, pairs.compared[k] & ~pairs.is_random & (self._belief > 0.5)]
+        is_known = len(levels) >= PUREST_PAIRS and pairs.filled[k] >= 0.3
+        if k in self._views or not is_known or self._learned.worth[k] < 1:
+            return False
+        if is_site:
+            return bool((levels >= at.PARTIAL - 0.5).mean() > _SITE_AGREES)
+        agree = levels > (at.DIFFERENT if attribute.kind == "identifier" else at.PARTIAL)
+        if self._is_text(k):
+            own, name = (distinct_share(pairs.digests[:, one]) for one in (k, self._by_text[0]))
+            agree = (levels > at.CLOSE - 0.5) & (own >= _LEAST_FINENESS * name)
+        return bool(prior_of(attribute).role & priors.LASTS and agree.mean() > _LASTING_AGREES)
 
     def finish(self) -> Parameters:
         learned, (namesakes,) = self._learned, self._namesakes.rivals

@@ -44,6 +44,8 @@ def naming_attributes(
         if prior_of(attribute).role & NAMES and pairs.filled[k] > _SOME
     ]
     if pairs.filled[[GIVEN, FAMILY]].max() < 0.9:
+        if personal:  # the other rows are of things, and few, so only a fine text can name them
+            texts = [t for t in texts if t.fineness > pairs.filled[t.number] / 3]
         return personal + ([_name_of_things(texts, pairs).number] if texts else [])
     # The person may be only the author or the artist of the thing that the row is.
     people = distinct_share(pairs.digests[:, GIVEN] + pairs.digests[:, FAMILY])

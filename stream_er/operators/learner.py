@@ -96,13 +96,18 @@ class Learner:
         )
         (self.learned.first_link, self.learned.later_link), self._changed = odds, True
 
-    def learn_judgements(self, pairs: Pairs, same: Array, again: bool = False) -> None:
-        """Each judged pair is one step of FTRL. After an estimation all are learned `again`."""
+    def learn_judgements(
+        self, pairs: Pairs, prior: Array, same: Array, again: bool = False
+    ) -> None:
+        """Each judged pair is one step of FTRL. After an estimation all are learned `again`.
+
+        `prior` is what the sizes of the two records' entities add to the odds of each.
+        """
         evidence = np.column_stack([np.nan_to_num(pairs.evidence), np.zeros(len(same))])
         evidence[:, -1] = np.maximum(pairs.vectors[:, TIME], -FORBIDDEN_NATS) * (pairs.gaps > 0)
         parts = split(evidence).transpose(1, 2, 0).reshape(len(same), 2 * evidence.shape[1])
         inputs = np.column_stack([parts / TYPICAL_NATS, np.ones(len(same))])
-        offsets = pairs.odds + self.caution - inputs @ self.correction.weights
+        offsets = pairs.odds + prior + self.caution - inputs @ self.correction.weights
         examples = Examples.of(inputs, offsets, same, np.ones(len(same)))
         for _ in range(_JUDGED_PASSES if again else 1):
             self.correction.learn(examples)

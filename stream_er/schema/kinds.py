@@ -7,6 +7,7 @@ from functools import partial
 
 from stream_er.config import KindName
 from stream_er.ingest import times
+from stream_er.ingest.calendar import CENTURY_PIVOT
 from stream_er.kinds import date, email, items
 from stream_er.kinds.person import end_alike, is_known_name
 from stream_er.kinds.samples import INTEGER, WORD, has_digit, mean_words, share_of
@@ -122,7 +123,8 @@ def _date_kind(hints: Hints, sample: list[str]) -> KindName:
 
 
 def spans_generations(dates: Sequence[str]) -> bool:
-    years = sorted(int(year[0]) for text in dates if (year := re.search(r"\d{4}", text)))
+    found = (int(year[0]) for text in dates if (year := re.search(r"\d{4}|\d\d$", text)))
+    years = sorted(y if y > 99 else y + (2000 if y <= CENTURY_PIVOT else 1900) for y in found)
     return bool(years) and years[len(years) * 9 // 10] - years[len(years) // 10] >= 25
 
 

@@ -77,3 +77,10 @@ def test_a_change_of_name_does_not_split_a_long_history():
     curves = {"family name": {"disagreement": [[20 * YEAR, 0.3]]}}
     with resolver_with(rows + made_up_people(300), time="at", decay={"curves": curves}) as resolver:
         assert together(resolver, *range(200))
+
+
+@pytest.mark.parametrize(("given", "is_read"), [("Nat", True), ("NaT", False), ("nan", False)])
+def test_a_name_is_not_taken_for_a_missing_value(given, is_read):
+    with resolver_with([{"first_name": given, "last_name": "Quillfeather"}] * 2) as resolver:
+        terms = {term["name"] for term in resolver.explain("default/0", "default/1")["evidence"]}
+        assert ("given name" in terms) == is_read
