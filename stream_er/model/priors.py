@@ -83,7 +83,7 @@ GROUP_NATS = 1.5  # where no header says what the name is, nothing suggests a gr
 PARENT_NATS = 3.0  # one child in twenty has a parent's name
 TWINS_NATS = 3.5  # one person in thirty is a twin
 # Namesakes tie up every one of a name's entities, so their share counts several times over.
-NAMESAKE_CHANCES = 5.0
+NAMESAKE_CHANCES = 3.5
 
 # sizes.py
 UNSEEN_ENTITIES = 100  # a small file is a sample of a larger world
@@ -96,7 +96,7 @@ LEAST_COHESION, MOST_COHESION = -8.0, 0.75  # in nats, so that no one pair decid
 DOUBT = 2.0  # a pair repels by no more than so many times its evidence against
 # The members of a large entity are often each other's weak matches. Among namesakes, whose other
 # fields agree only along chains, most are.
-SLACK_NATS, NAMESAKE_SLACK_NATS = 2.5, 8.0
+SLACK_NATS, NAMESAKE_SLACK_NATS = 4.0, 8.0
 SURE_NATS = 3.0  # an entity's size adds to a link only up to this, or size alone would merge two
 IDENTICAL_NATS = 8.0  # equal records that say enough are one entity
 FAMILY_FIRMNESS = 0.4  # a second family name is a conflict, unless it came with a marriage
