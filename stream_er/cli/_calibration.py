@@ -1,7 +1,10 @@
 """Measuring the optimizer's cost constants on this machine, with one large made-up entity."""
 
+import random
 import time
 from collections.abc import Callable
+from datetime import date, timedelta
+from string import ascii_lowercase
 
 import numpy as np
 
@@ -35,13 +38,31 @@ def _least_seconds(run: Callable[[], object]) -> float:
     return min(spent)
 
 
+def _strangers(count: int) -> list[dict[str, str]]:
+    chance = random.Random(0)
+
+    def word() -> str:
+        return "".join(chance.choices(ascii_lowercase, k=7))
+
+    return [
+        {
+            "id": f"stranger-{n}",
+            "name": f"{word()} {word()}",
+            "email": f"{word()}@example.com",
+            "born": str(date(1930, 1, 1) + timedelta(chance.randrange(25_000))),
+            "address": f"{n} {word()} Road",
+        }
+        for n in range(count)
+    ]
+
+
 def calibrate() -> dict[str, float]:
     """What a drawn member and a fold cost, in comparisons."""
     person = {"name": "Ada Example", "email": "ada@example.com", "born": "1970-03-14"}
     with Resolver() as resolver:
-        resolver.add(
-            [person | {"id": str(n), "address": f"{n} Sample Road"} for n in range(_MEMBERS)]
-        )
+        members = [person | {"id": str(n), "address": f"{n} Sample Road"} for n in range(_MEMBERS)]
+        # A value that every record holds is no evidence, so the entity needs strangers around it.
+        resolver.add(members + _strangers(_MEMBERS))
         engine, sampler = resolver.engine, resolver.engine.sampler
         numbers = engine.records.numbers()
         folded = numbers[sampler.state.nodes["under"][numbers] != numbers]

@@ -62,7 +62,7 @@ def command(
         if thresholds:
             figures["thresholds"] = _thresholds(labels, found, result, resolver)
     if target:
-        from stream_er.cli.pair_tables import write_pairs
+        from stream_er.cli._pair_tables import write_pairs
 
         write_pairs(target, rows)
     if as_json:

@@ -24,7 +24,7 @@ def command(state: Path, out: Path | None, limit: int, settings: "Settings") -> 
     """
     import pyarrow as pa
 
-    from stream_er.cli.pair_tables import write_pairs
+    from stream_er.cli._pair_tables import write_pairs
     from stream_er.output.destination import destination
 
     target = destination(out)

@@ -81,10 +81,10 @@ def command(
     FILE it reads standard input. Bad rows are reported, and the others are resolved.
     """
     began = time.perf_counter()
+    from stream_er.cli._holding_back import HeldBack
+    from stream_er.cli._snapshots import Snapshots
     from stream_er.cli.console import Console
     from stream_er.cli.document_run import DocumentRun
-    from stream_er.cli.holding_back import HeldBack
-    from stream_er.cli.snapshots import Snapshots
     from stream_er.cli.summary import describe_run
     from stream_er.ingest.feed import Feed
     from stream_er.ingest.judgements import read_judgements

@@ -22,7 +22,11 @@ def obstacle(explanation: dict[str, Any]) -> str:
             else f"{pair} do not match"
         )
     if "same source" in rules:
-        return "they are of one source, which holds few duplicates or none"
+        rules.remove("same source")
+        # It counts a little against most pairs, so it is the cause only where it decides.
+        weight = next(term["weight"] for term in against if term["name"] == "same source")
+        if explanation["score"] > weight or against[0]["name"] == "same source":
+            return "they are of one source, which holds few duplicates or none"
     if rules:
         return f"they have a {rules[0]}"
     if fields and explanation["score"] <= 0:

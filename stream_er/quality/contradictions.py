@@ -4,6 +4,8 @@ The model plays no part here, nor do the kinds that a user has set: those may be
 """
 
 import re
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache, cached_property, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -11,6 +13,8 @@ from typing import NamedTuple
 from anyascii import anyascii
 
 from stream_er.engine.parts import Engine
+from stream_er.errors import InputError
+from stream_er.ingest.times import is_date, parse_time
 from stream_er.quality.sampling import Sample
 from stream_er.records import Value
 from stream_er.schema.catalog import Field
@@ -86,7 +90,7 @@ class JoinedPairs:
                 continue
             found.compared.append(place)
             likeness = _likeness("".join(one), "".join(other))
-            if likeness >= _ALIKE:
+            if likeness >= _ALIKE or _may_be_one_day(ours[label], theirs[label]):
                 found.alike.add(place)
             elif is_name:  # its words may stand in another of the name's fields
                 pools = [[w for n in names for w in _words(r.get(n, ""))] for r in (ours, theirs)]
@@ -112,6 +116,15 @@ def _likeness(one: str, other: str) -> float:
         return 1.0
     ours, theirs = ({*pairwise(f" {text} ")} for text in (one, other))
     return 2 * len(ours & theirs) / (len(ours) + len(theirs))
+
+
+def _may_be_one_day(one: str, other: str) -> bool:
+    def readings(text: str) -> Iterator[float]:
+        for day_first in (True, False):
+            with suppress(InputError):
+                yield parse_time(text, day_first) // 86400
+
+    return is_date(one) and is_date(other) and not {*readings(one)}.isdisjoint(readings(other))
 
 
 def _has_stranger(words: tuple[str, ...], others: list[str]) -> bool:

@@ -1,6 +1,7 @@
 import random
 import struct
 
+import numpy as np
 import orjson
 import pytest
 from engine_helpers import apart, groups, resolver_with, together
@@ -150,7 +151,7 @@ def test_decisions_can_be_undone_in_any_order(tmp_path_factory, seed):
     with resolver_with(state=state) as resolver:
         assert entities(resolver) == found
         loaded = resolver.engine.model.constraints
-        assert [*map(list, loaded)] == [*map(list, constraints)]
+        assert all(map(np.array_equal, loaded, constraints))
 
 
 def test_thousands_of_records_are_split_joined_and_given_back(tmp_path):

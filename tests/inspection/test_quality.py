@@ -1,5 +1,6 @@
 import json
 import random
+from datetime import date, timedelta
 from itertools import combinations
 
 import pytest
@@ -80,6 +81,14 @@ def test_two_tax_numbers_are_named_with_the_rule_that_mends_them():
     rows = [row | {"vat": tax(row), "key": f"K{row['id'][:-2]}Z"} for row in PEOPLE]
     assert "rules.different=vat" in warnings_of(rows, rules={"same": ["key"]})["two-values"]["fix"]
     assert "two-values" not in warnings_of(rows, rules={"same": ["key"], "different": ["vat"]})
+
+
+def test_two_spellings_of_a_birth_date_are_one_value():
+    def born(row):
+        day = date(1940, 1, 1) + timedelta(int(row["id"][:-2]) * 97)
+        return day.strftime("%d %B %Y" if row["id"][-1] == "b" else "%Y-%m-%d")
+
+    assert "two-values" not in warnings_of([row | {"birth_date": born(row)} for row in PEOPLE])
 
 
 def test_equal_rows_that_stay_apart():
