@@ -83,7 +83,7 @@ GROUP_NATS = 1.5  # where no header says what the name is, nothing suggests a gr
 PARENT_NATS = 3.0  # one child in twenty has a parent's name
 TWINS_NATS = 3.5  # one person in thirty is a twin
 # Namesakes tie up every one of a name's entities, so their share counts several times over.
-NAMESAKE_CHANCES = 3.5
+NAMESAKE_CHANCES = 5.0
 
 # sizes.py
 UNSEEN_ENTITIES = 100  # a small file is a sample of a larger world

@@ -15,7 +15,6 @@ from stream_er.runtime.kernels import Array
 from stream_er.sampler.clusters import Clustering, members
 from stream_er.sampler.schedule import Sampler
 
-_POOL = 12_000  # records that the sample and its random partners are drawn from
 _RECORDS, _CANDIDATES, _RANDOM_PAIRS = 1500, 12, 5000
 _NAMESAKES_DRAWN = 2  # for each record, since its candidates are the likeliest of a common name
 # Limits on what those stand for and on the sample, so that one huge entity is not the whole lesson.
@@ -28,14 +27,13 @@ def generate(
 ) -> TrainingSet | None:
     """None if no two of the records may be one entity."""
     records, random = held.corpus.records, np.random.default_rng(seed & 0xFFFFFFFF)
-    pool = _pool(records, numbers, random)
-    sample = _sample(records["name"], pool)
+    sample = _sample(records, numbers, random)
     near = sampler.candidates(held, model, sample, _CANDIDATES, -np.inf, by_entity=False).records
     close = sample[np.nonzero(near >= 0)[0]], near[near >= 0]
     strata = [
         (*close, np.ones(len(close[0]))),
-        _namesakes(records, numbers, sample, random),
-        _strangers(records["name"], pool, len(numbers), sample, random),
+        _namesakes(records["name"], numbers, sample, random),
+        _strangers(records["name"], numbers, sample, random),
     ]
     a, b, weights = map(np.concatenate, zip(*strata, strict=True))
     weights /= 1 + len(sample) / len(numbers)  # a pair may be drawn from either end
@@ -73,25 +71,21 @@ def generate(
     )
 
 
-def _pool(records: Array, numbers: Array, random: np.random.Generator) -> Array:
-    """Some records in a random order, which follows from their values and not from the rows."""
+def _sample(records: Array, numbers: Array, random: np.random.Generator) -> Array:
+    """Drawn by their values, so that the order of the rows does not matter."""
     ranks = records["digest"][numbers] * np.uint32(random.integers(1 << 31) * 2 + 1)
-    drawn = np.argpartition(ranks, min(_POOL, len(ranks) - 1))[:_POOL]
-    return numbers[drawn[np.lexsort((drawn, ranks[drawn]))]]
-
-
-def _sample(names: Array, pool: Array) -> Array:
-    by_name = np.argsort(names[pool], kind="stable")
-    earlier = np.arange(len(pool)) - np.searchsorted(names[pool[by_name]], names[pool[by_name]])
-    return pool[np.sort(by_name[earlier < _MOST_OF_ONE_NAME])[:_RECORDS]]
+    drawn = np.argpartition(ranks, min(8 * _RECORDS, len(ranks) - 1))[: 8 * _RECORDS]
+    drawn = drawn[np.lexsort((drawn, ranks[drawn], records["name"][numbers[drawn]]))]
+    names = records["name"][numbers[drawn]]
+    drawn = drawn[np.arange(len(drawn)) - np.searchsorted(names, names) < _MOST_OF_ONE_NAME]
+    return numbers[drawn[np.lexsort((drawn, ranks[drawn]))[:_RECORDS]]]
 
 
 def _namesakes(
-    records: Array, numbers: Array, sample: Array, random: np.random.Generator
+    names: Array, numbers: Array, sample: Array, random: np.random.Generator
 ) -> tuple[Array, Array, Array]:
-    names = records["name"]
     bearers = numbers[np.isin(names[numbers], names[sample])]
-    bearers = bearers[np.lexsort((records["digest"][bearers], names[bearers]))]
+    bearers = bearers[np.argsort(names[bearers], kind="stable")]
     a = np.repeat(sample, _NAMESAKES_DRAWN)
     first, end = (np.searchsorted(names[bearers], names[a], side) for side in ("left", "right"))
     b = bearers[random.integers(first, end)]
@@ -99,12 +93,12 @@ def _namesakes(
 
 
 def _strangers(
-    names: Array, pool: Array, records: int, sample: Array, random: np.random.Generator
+    names: Array, numbers: Array, sample: Array, random: np.random.Generator
 ) -> tuple[Array, Array, Array]:
-    count = min(_RANDOM_PAIRS, records**2)
-    a, b = random.choice(sample, count), random.choice(pool, count)
+    count = min(_RANDOM_PAIRS, len(numbers) ** 2)
+    a, b = random.choice(sample, count), random.choice(numbers, count)
     apart = names[a] != names[b]
-    return a[apart], b[apart], np.full(apart.sum(), len(sample) * records / count)
+    return a[apart], b[apart], np.full(apart.sum(), len(sample) * len(numbers) / count)
 
 
 def _digests(corpus: Corpus, numbers: Array, attributes: int) -> Array:

@@ -44,12 +44,16 @@ def test_early_stopping_disagrees_no_more_than_its_confidence_allows(confidence)
     for row in rows:  # members that differ, so that a sample can mislead
         row["born"] = chance.choice(["1970-03-14", "1970-03-15", "1970-08-14", ""])
         row["street"] = chance.choice([row["street"], f"{chance.randrange(999)} Other Lane"])
-    with resolver_with(rows, optimizer={"confidence": confidence}) as resolver:
+    # Without strangers every value of hers would be everybody's, and no evidence.
+    with resolver_with(
+        rows + made_up_people(300), optimizer={"confidence": confidence}
+    ) as resolver:
         model, wrong, decided, saved, close = resolver.engine.model, 0, 0, 0, 0
-        for doubt in range(0, 24, 2):  # the prior falls until every gain has crossed zero
+        for doubt in range(40):  # the prior falls until every gain has crossed zero
             harsher = model._replace(priors=model.priors - np.float32(doubt))
             full, _ = gains(resolver, FULL, harsher)
             stopped, skipped = gains(resolver, EARLY_STOP, harsher)
+            full, stopped = full[: len(rows)], stopped[: len(rows)]
             if 0.1 < (full > 0).mean() < 0.9:
                 wrong, decided = wrong + ((full > 0) != (stopped > 0)).sum(), decided + len(full)
                 saved, close = saved + skipped, close + 1
