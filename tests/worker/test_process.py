@@ -70,7 +70,8 @@ def test_a_write_that_the_system_refuses_ends_the_worker_and_loses_nothing(strea
     resource.prlimit(worker.process.pid, resource.RLIMIT_FSIZE, (100_000, 100_000))
     stream.send(people, changes.messages)
     assert worker.process.wait(PATIENCE_S) == 1
-    assert f"cannot write to {worker.state}" in worker.log_file.read_text().splitlines()[-1]
+    last = worker.log_file.read_text().splitlines()[-1]
+    assert "cannot write to" in last and str(worker.state) in last
     assert "Traceback" not in worker.log_file.read_text()
 
     worker.start()
