@@ -184,7 +184,10 @@ class Cluster:
                 request, isolation_level=level, request_timeout=REQUEST_TIMEOUT_S
             )
             try:
-                return {(p.topic, p.partition): self.wait(a).offset for p, a in answers.items()}
+                found = {(p.topic, p.partition): self.wait(a).offset for p, a in answers.items()}
+                if min(found.values()) < 0:  # no answer, which must not pass for an empty log
+                    raise KafkaException(KafkaError(KafkaError.LEADER_NOT_AVAILABLE))
+                return found
             except KafkaException as error:
                 if error.args[0].code() not in _NEW_LEADER or time.monotonic() > deadline:
                     raise

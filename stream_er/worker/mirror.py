@@ -67,12 +67,16 @@ class Mirror:
 
     def catch_up(self, watch: Watcher, *, fenced: bool = False) -> None:
         """Replay the changelog to its end. Once `fenced`, wait for the last owner's last word."""
-        end = self._cluster.end_offsets([self.changelog], open_transactions=fenced)[self.changelog]
+        end = self._end(fenced)
         try:
             if self.binding.seed:
                 self._check_seed(end, watch)
             elif fenced or end >= self.binding.position:  # or its last commit is still on its way
                 self._replay(end, watch)
+                # An end that was named while leaders changed may be early, and an owner that
+                # trusted it would publish the last batch again.
+                while fenced and (end := self._end(fenced)) > self.binding.position:
+                    self._replay(end, watch)
         except BaseException:
             self.stop_reading()
             self.store.rollback()
@@ -87,6 +91,9 @@ class Mirror:
     def close(self) -> None:
         self.stop_reading()
         self.store.close()
+
+    def _end(self, fenced: bool) -> int:
+        return self._cluster.end_offsets([self.changelog], open_transactions=fenced)[self.changelog]
 
     def _bind(self) -> Binding:
         binding = read_binding(self.store)

@@ -118,6 +118,19 @@ def test_a_folder_whose_last_commit_was_aborted_after_all_is_rebuilt(stream, mir
     assert entries(mirror("owner")).keys() & {b"kept", b"lost"} == {b"kept"}
 
 
+def test_a_new_owner_that_is_told_an_early_end_misses_no_commit(
+    stream, mirror, commit, monkeypatch
+):
+    commit({b"first": b"1"})
+    commit({b"last": b"2"})
+    ask, early = stream.cluster.end_offsets, [{(stream.topics.changelog, 0): 1}]
+    monkeypatch.setattr(
+        stream.cluster, "end_offsets", lambda *a, **k: early.pop() if early else ask(*a, **k)
+    )
+    assert entries(mirror("new")).keys() >= {b"first", b"last"}
+    assert not early
+
+
 def test_a_state_of_another_format_is_refused(mirror, commit):
     commit({})
     commit({FORMAT_KEY: b"999"})
