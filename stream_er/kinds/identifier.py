@@ -5,12 +5,11 @@ from collections import Counter
 from collections.abc import Sequence
 from statistics import fmean, median
 
-from stream_er.kinds.distance import same_bytes
 from stream_er.kinds.layout import PARTIAL, Corpus, Span
 from stream_er.kinds.number import NUMBER
 from stream_er.kinds.samples import INTEGER, share_of
 from stream_er.kinds.tokens import copy_code, is_rounded, next_token
-from stream_er.kinds.values import best_of_values, mistyped_codes
+from stream_er.kinds.values import best_of_values, is_suffix, mistyped_codes
 from stream_er.runtime.kernels import Array, Row, inner, wide
 
 _TELLING_SYMBOLS = 7
@@ -33,9 +32,7 @@ def _unequal(
     text: Array, x: Row, x_text: int, y: Row, y_text: int, shared: float
 ) -> tuple[int, float]:
     """PARTIAL is a code without its prefix, as a VAT number is without its country."""
-    shorter = wide(min(x.length, y.length))
-    x_tail, y_tail = x_text + x.start + x.length - shorter, y_text + y.start + y.length - shorter
-    if shorter >= _TELLING_SYMBOLS and same_bytes(text, x_tail, y_tail, shorter):
+    if is_suffix(text, x, x_text, y, y_text, _TELLING_SYMBOLS):
         return PARTIAL, shared
     return mistyped_codes(text, x, x_text, y, y_text, shared)
 

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 
-from stream_er.kinds.distance import same_bytes
 from stream_er.kinds.layout import EQUAL, Corpus, Span
 from stream_er.kinds.lexicon import hash_bytes
 from stream_er.kinds.samples import share_of
@@ -15,7 +14,7 @@ from stream_er.kinds.tokens import (
     is_placeholder,
     is_rounded,
 )
-from stream_er.kinds.values import best_of_values, mistyped_codes
+from stream_er.kinds.values import best_of_values, is_suffix, mistyped_codes
 from stream_er.runtime.kernels import Array, Row, inner, mix, wide
 
 _LEAST_DIGITS, _LOCAL_DIGITS, _NATIONAL_DIGITS, _MOST_DIGITS = 4, 7, 9, 20
@@ -58,9 +57,7 @@ def read(corpus: Corpus, record: Row, step: Row, data: Array, span: Span) -> int
 def _unequal(
     text: Array, x: Row, x_text: int, y: Row, y_text: int, shared: float
 ) -> tuple[int, float]:
-    shorter = wide(min(x.length, y.length))
-    x_tail, y_tail = x_text + x.start + x.length - shorter, y_text + y.start + y.length - shorter
-    if shorter >= _LOCAL_DIGITS and same_bytes(text, x_tail, y_tail, shorter):
+    if is_suffix(text, x, x_text, y, y_text, _LOCAL_DIGITS):
         return EQUAL, shared - 1  # one lacks the area code
     return mistyped_codes(text, x, x_text, y, y_text, shared)
 

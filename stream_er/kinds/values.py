@@ -50,6 +50,14 @@ def best_of_values(unequal: Unequal) -> Comparator:
 
 
 @inner
+def is_suffix(text: Array, x: Row, x_text: int, y: Row, y_text: int, least: int) -> bool:
+    """Whether the longer value ends in the shorter, and that has at least so many symbols."""
+    shorter = wide(min(x.length, y.length))
+    x_tail, y_tail = x_text + x.start + x.length - shorter, y_text + y.start + y.length - shorter
+    return shorter >= least and same_bytes(text, x_tail, y_tail, shorter)
+
+
+@inner
 def mistyped_codes(
     text: Array, x: Row, x_text: int, y: Row, y_text: int, shared: float
 ) -> tuple[int, float]:
