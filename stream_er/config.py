@@ -118,6 +118,7 @@ class Settings(Section, frozen=True):
     day_first: bool | None = None  # the order of 01/02/2024 where nothing else shows it
     retention: Positive | None = None  # seconds; older records are forgotten
     batch_size: Count = 50_000
+    threads: Annotated[int, Meta(ge=1, le=1024)] | None = None  # default: the usable cores
     seed: int = 0
     fields: dict[str, FieldSettings] = field(default_factory=dict)  # by FIELD or SOURCE/FIELD
     index: IndexSettings = IndexSettings()

@@ -104,9 +104,9 @@ class Resolver:
                 if self.watched:
                     reviser.attend(np.array([*map(engine.records.find, self.watched)]), edited)
                 if revising:
-                    reviser.revise(4 * len(edited))
+                    reviser.revise(len(edited))
                 else:
-                    reviser.revisit(len(edited) + len(judgements) * 200)
+                    reviser.go_on(len(edited) + len(judgements) * 200)
             counts = {name: sum(block.counts[name] for block in written) for name in _RECORD_COUNTS}
             self._garbage += counts["replaced"] + counts["removed"]
             return replace(self._finish(counts, refused), expired=expired)
@@ -166,7 +166,7 @@ class Resolver:
     @property
     def unsettled(self) -> bool:
         """Whether earlier decisions are waiting to be revisited, or entities to be published."""
-        return len(self._reviser.backlog) > 0 or self._republisher.is_behind
+        return self._reviser.is_busy or self._republisher.is_behind
 
     def settle(self) -> Changes:
         """Finish what the batches left for later. Call it when the input has ended."""

@@ -96,3 +96,7 @@ def main() -> None:
     atexit.register(gc.freeze)
     # The matrices are small, and BLAS's idle threads would spin on the cores that kernels need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Arrow's own allocator, and numpy's huge pages for passing arrays, each hold on to 30 MB.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    os.environ.setdefault("NUMPY_MADVISE_HUGEPAGE", "0")
+    sys.setswitchinterval(0.0005)  # a thread between two kernels should not wait long for the GIL

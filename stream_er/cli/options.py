@@ -53,6 +53,12 @@ _SETTINGS_OPTIONS = [
         help="The most records that the resolver sees at once.",
     ),
     click.option(
+        "--threads",
+        type=click.IntRange(min=1),
+        metavar="N",
+        help="How many threads work. Default: the cores that the process may use.",
+    ),
+    click.option(
         "--mapping",
         type=READABLE_FILE,
         help="A CSV file of source,field,label. Fields with one label are compared.",
@@ -68,7 +74,7 @@ _SETTINGS_OPTIONS = [
 ]
 _SETTINGS_NAMES = frozenset(
     ("id_field", "time_field", "duplicate_free", "batch_size", "mapping", "config", "overrides")
-) | {"registry_url", "reference", "only"}
+) | {"registry_url", "reference", "only", "threads"}
 
 
 def settings_options(function: Command) -> Command:
@@ -100,6 +106,7 @@ def settings_over(base: dict[str, Any]) -> "Settings":
         reference=given["reference"] or None,
         only=given["only"] or None,
         batch_size=given["batch_size"],
+        threads=given["threads"],
     )
     if given["mapping"]:
         from stream_er.schema.mapping_file import read_mapping

@@ -18,7 +18,8 @@ if TYPE_CHECKING:
     from stream_er.state.store import Store
 
 SETTINGS_KEY = b"command/settings"
-FOR_ONE_RUN = ("id", "batch_size", "day_first")  # they describe a file, not the entities
+# They describe a file or a machine, and not the entities.
+FOR_ONE_RUN = ("id", "batch_size", "day_first", "threads")
 _FIRST_RUN = "The first run compiles stream-er for this machine. Later runs start at once."
 
 

@@ -54,7 +54,7 @@ class Engine:
         self.judgements = Judgements(store, shard)
         self.retired, self._upholder = RetiredIds(store), Upholder()
         self.learner = Learner(store, settings)
-        self.threads = Threads()
+        self.threads = Threads(settings.threads)
         self.sampler = Sampler(store, settings, self.threads)
         self.work: Counter[str] = Counter(store.get_json(WORK_KEY, dict.fromkeys(WORK, 0)))
         self._first_id = shard << SHARD_BITS
@@ -117,37 +117,44 @@ class Engine:
 
     def recount(self, unplaced: Array | None = None) -> Array:
         """Count and weigh every token again. Returns the records whose weights fell much."""
-        corpus, index = self.held.corpus, self.held.index
+        held, numbers = self.held, self.records.numbers()
+        order, groups = self.by_entity(unplaced)
+        self.take_tally(frequencies.recount(held.corpus, held.index, order, groups, self.threads))
+        return numbers[self.weigh(numbers)]
+
+    def by_entity(self, unplaced: Array | None = None) -> tuple[Array, Array]:
+        """Every record and its group, in the order of the groups. The unplaced go by name."""
         numbers = self.records.numbers()
         groups = self.sampler.state.nodes["cluster"][numbers].astype(np.int64)
         if unplaced is not None:
-            names = corpus.records["name"][unplaced].astype(np.int64)
+            names = self.held.corpus.records["name"][unplaced].astype(np.int64)
             groups[numbers.searchsorted(unplaced)] = -names
         groups <<= 31  # in place, since these are as long as the state
         groups |= numbers
         groups.sort()
         order = groups.astype(np.int32) & (1 << 31) - 1
         groups >>= 31
-        tally = frequencies.recount(corpus, index, order, groups, self.threads)
+        return order, groups
+
+    def take_tally(self, tally: frequencies.Tally) -> None:
+        corpus = self.held.corpus
         self.rarity = rarity.rarity(corpus.attributes["traits"], self.sampler.entities, tally)
-        rarity.weigh_trigrams(corpus, numbers)
+        rarity.weigh_trigrams(corpus, self.records.numbers())
         self.update_model()
-        return numbers[self.weigh(numbers)]
 
     def count_new(self, numbers: Array) -> None:
         """Add the keys of records just placed to the counts."""
-        corpus, index, nodes = self.held.corpus, self.held.index, self.sampler.state.nodes
-        shared = corpus, index, index.table["count"], nodes
-        self.threads.halves(
-            len(numbers), lambda _, rows: frequencies.count_new(*shared, numbers[rows])
-        )
+        shared = self.held.corpus, self.held.index, self.sampler.state.nodes
+        parts = self.threads.parts(len(numbers))
+        self.threads.each(lambda part: frequencies.count_new(*shared, numbers[part]), parts)
 
     def weigh(self, numbers: Array) -> Array:
-        shared = self.held.corpus, self.held.index, self.rarity
-        halves = self.threads.halves(
-            len(numbers), lambda _, rows: rarity.weigh(*shared, numbers[rows])
+        shared, parts = (
+            (self.held.corpus, self.held.index, self.rarity),
+            self.threads.parts(len(numbers)),
         )
-        return np.concatenate(halves)
+        fell = self.threads.each(lambda part: rarity.weigh(*shared, numbers[part]), parts)
+        return np.concatenate(fell)
 
     def update_model(self) -> None:
         sources, entities = [*self.catalog.numbers], self.sampler.entities

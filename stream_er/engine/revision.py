@@ -1,7 +1,8 @@
 """Looking again: as the stream grows, count and learn anew, and revisit earlier decisions.
 
 A revision is due when a fixed share of the state has changed, so its cost for each record is
-constant. What a batch cannot afford to revisit waits in a backlog.
+constant. That of a large state is spread over batches, and what a batch cannot afford to revisit
+waits in a backlog.
 """
 
 import hashlib
@@ -11,6 +12,7 @@ import numpy as np
 
 from stream_er.engine.learning import learn_from_rows, learn_from_sizes
 from stream_er.engine.parts import Engine
+from stream_er.engine.spreading import STEP_RECORDS, Steps, revision_steps
 from stream_er.records import Fields
 from stream_er.runtime.kernels import Array
 from stream_er.runtime.number_sets import union, without
@@ -25,6 +27,9 @@ _DOUBTFUL = 0.9
 _EVERYTHING = 1 << 31
 _LEAST_REVISITS = 500  # that any batch may spend
 _MATCHES_FOR_SCHEMA = 100
+_SETTLED_AT = 250_000  # records
+_SPREAD_FROM = 10_000  # records
+_READS_FOR_A_CHANGE = 48  # what a batch spends on a revision that is under way
 _FOCUSED_MEMBERS, _ATTENDED_MEMBERS = 1000, 64  # when asked, and in each batch
 
 
@@ -42,6 +47,8 @@ class Reviser:
         self._engine, self._stored = engine, engine.store.get(REVISION_KEY) or b"{}"
         self._progress = progress = msgspec.json.decode(self._stored, type=Progress)
         self.backlog = np.zeros(0, np.int32)
+        self._steps: Steps | None = None  # of a revision that is under way
+        self._began_at = 0, 0  # its state's size, and the changes that it answers
         if progress.backlog_from is not None:
             self.backlog = self._worth_revisiting(self.backlog)
             self.backlog = self.backlog[self.backlog >= progress.backlog_from]
@@ -107,14 +114,21 @@ class Reviser:
             progress.since_start + changes,
         )
         share = min(0.25 + progress.size / (2 * REVISITS_AT_ONCE), 1.0)
-        return progress.changes > share * progress.size
+        return progress.changes > share * progress.size and not self._steps
+
+    @property
+    def is_busy(self) -> bool:
+        """Whether later batches have work to do even if they are empty."""
+        return bool(self._steps or len(self.backlog))
 
     @property
     def is_behind(self) -> bool:
         """Whether a revision at the end of a stream would be worth its cost."""
         progress = self._progress
         changes = progress.since_start if self._is_affordable else progress.changes
-        return changes > min(progress.size / (20 * REVISITS_AT_ONCE), 0.6) * progress.size
+        # The model of a large state has settled, so there the end of a stream is no occasion.
+        share = max(progress.size / (20 * REVISITS_AT_ONCE), progress.size / _SETTLED_AT - 1)
+        return changes > min(share, 1.0) * progress.size
 
     @property
     def _is_affordable(self) -> bool:
@@ -148,12 +162,17 @@ class Reviser:
         several = len(self._engine.catalog.sources) > 1
         return several and self.follow_schema(self.backlog[:0], with_matches=True)
 
-    def revise(self, budget: int) -> None:
-        """Count and learn anew, and revisit what that may have changed."""
+    def revise(self, changes: int) -> None:
+        """Count and learn anew, and revisit what that may have changed, after so many changes."""
         engine, progress = self._engine, self._progress
-        started_over = progress.since_start == 0
+        started_over, budget = progress.since_start == 0, 4 * changes
         if self._is_affordable and not started_over:
             self._follow_matches()
+        if engine.records.count > _SPREAD_FROM and not started_over and changes < _EVERYTHING:
+            self._steps = revision_steps(engine, _reads_for(changes))
+            self._began_at = engine.records.count, progress.changes
+            self.go_on(changes)
+            return
         fell = engine.recount()
         learn_from_rows(engine, placed=True)
         for again in range(1 + started_over):
@@ -164,8 +183,28 @@ class Reviser:
             self.revisit(max(budget, engine.records.count * started_over))
         progress.size, progress.changes = engine.records.count, 0
 
+    def go_on(self, changes: int) -> None:
+        """Do the share of the work left over that falls to a batch of so many changes."""
+        progress, reads = self._progress, _reads_for(changes)
+        try:
+            while self._steps and reads > 0:
+                reads -= next(self._steps)
+        except StopIteration as ended:
+            self._steps, self.backlog = (
+                None,
+                union(self.backlog, self._worth_revisiting(ended.value)),
+            )
+            self._engine.sampler.unsettle()
+            progress.size, progress.changes = (
+                self._began_at[0],
+                progress.changes - self._began_at[1],
+            )
+        self.revisit(changes)
+
     def settle(self) -> None:
         """Catch up, at the end of a stream. A small state ends as one batch would have left it."""
+        while self._steps:
+            self.go_on(_EVERYTHING)
         if self.is_behind:
             if self._is_affordable:
                 self.start_over()
@@ -215,3 +254,7 @@ class Reviser:
         if encoded != self._stored and (self._progress.size or self._progress.changes):
             self._engine.store.put(REVISION_KEY, encoded)
             self._stored = encoded
+
+
+def _reads_for(changes: int) -> int:
+    return STEP_RECORDS + _READS_FOR_A_CHANGE * changes

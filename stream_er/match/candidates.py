@@ -16,17 +16,20 @@ from stream_er.kinds.layout import (
     traits_of,
 )
 from stream_er.match.index import MAX_KEYS, Index, record_keys
+from stream_er.match.postings import place_of
 from stream_er.runtime.kernels import Array, Row, inlined, prefetch, wide
 from stream_er.runtime.keytable import home, probe
 
 GROUP = 8  # records whose candidates are found together, so that their cache misses overlap
 _BALLOT_SLOTS = 2048
 _READ_AHEAD = 8  # postings of each list
-_IN_CACHE_ENTITIES = 50_000
+IN_CACHE_ENTITIES = 50_000
 _PER_ENTITY = 2
 LEAST_SHARE = 0.2
 _OWN_SHARE = 0.5  # a record of its own entity raises the bar for the others only so far
 _LONG_TEXT_SHARE = 0.3
+# In a large state, a single key that more entities share is next to never a new record's match.
+_CHOOSY_FROM_ENTITIES, _MOST_SHARERS = 50_000, 4.5
 
 
 class Effort(NamedTuple):
@@ -39,6 +42,7 @@ class Effort(NamedTuple):
     least_share: float  # of the best candidate's votes, that another needs
     earlier_only: bool  # a new record need not look ahead: later ones will find it
     per_entity: int = _PER_ENTITY
+    least_votes: float = 0.0  # that any candidate but the best needs
 
 
 class Ballot(NamedTuple):
@@ -68,9 +72,12 @@ def effort_for(entities: int, records: int, candidates: int, earlier_only: bool)
     """A small state can afford to read more of the index for each record."""
     postings = int(min(max(8e6 / (records + 1), 48), 600))
     least_share = min(LEAST_SHARE + records / 200_000, 0.45)
-    return Effort(
+    effort = Effort(
         postings, max(postings // 8, 6), candidates, entities + 2.0, least_share, earlier_only
     )
+    if earlier_only and min(entities, records // 2) > _CHOOSY_FROM_ENTITIES:
+        return effort._replace(least_votes=math.log(1 + effort.entities / _MOST_SHARERS))
+    return effort
 
 
 @inlined
@@ -98,22 +105,22 @@ def _open_lists(
     corpus: Corpus, index: Index, number: int, effort: Effort, ballot: Ballot, row: int
 ) -> int:
     """Sort the record's usable keys, rarest first, each with the posting to start from."""
-    record, lists = corpus.records[number], 0
+    record, words, lists = corpus.records[number], index.postings.words, 0
     count, followed = record_keys(corpus, index, record, ballot.keys), 0
     for i in range(count):  # most keys of a new record lead nowhere, and need no look-up
         ballot.places[followed] = i
-        followed += index.postings[record.postings + i].previous != 0 if effort.earlier_only else 1
+        followed += words[record.postings + place_of(i)] != 0 if effort.earlier_only else 1
     for k in range(followed):
         prefetch(index.table, home(index.table, ballot.keys[ballot.places[k]]))
     for k in range(followed):
         i = ballot.places[k]
         entry = index.table[probe(index.table, ballot.keys[i])]
-        start = index.postings[record.postings + i].previous if effort.earlier_only else entry.head
+        start = words[record.postings + place_of(i)] if effort.earlier_only else entry.head
         worth = _worth(corpus, record, i, wide(entry.count), effort)
         if start == 0 or worth == 0:
             continue
         weight = worth * math.log(1 + effort.entities / max(entry.count, 1))
-        prefetch(index.postings, wide(start))
+        prefetch(words, wide(start))
         place = lists
         while place > 0 and ballot.weights[row, place - 1] < weight:
             ballot.weights[row, place] = ballot.weights[row, place - 1]
@@ -135,7 +142,7 @@ def _read_ahead(index: Index, nodes: Array, rows: int, effort: Effort, ballot: B
         going = 0
         for k in range(lists):
             posting = index.postings[ahead[k]]
-            prefetch(index.postings, wide(posting.previous))
+            prefetch(index.postings.words, wide(posting.previous))
             prefetch(nodes, wide(posting.record))
             ahead[going] = posting.previous
             going += posting.previous != 0
@@ -154,7 +161,7 @@ def _vote(index: Index, number: int, effort: Effort, ballot: Ballot, row: int) -
                 continue
             posting = index.postings[ballot.cursors[row, k]]
             ballot.cursors[row, k] = posting.previous
-            prefetch(index.postings, wide(posting.previous))
+            prefetch(index.postings.words, wide(posting.previous))
             if posting.record == number:
                 continue
             read += 1
@@ -202,6 +209,7 @@ def _choose(
         if cluster >= 0 and mates < effort.per_entity and not barred:
             own = cluster == nodes[number].cluster
             least = max(least, effort.least_share * most * (_OWN_SHARE if own else 1.0))
+            least = max(least, effort.least_votes * (not corpus.records[number].mention))
             prefetch(corpus.records, candidate)
             found[best], votes[best], found[kept] = found[kept], votes[kept], candidate
             kept += 1
@@ -218,7 +226,7 @@ def find_candidates(
     """Fill in `ballot.chosen` and `ballot.counts` for a group of records."""
     for row in range(len(numbers)):
         ballot.counts[row] = _open_lists(corpus, index, wide(numbers[row]), effort, ballot, row)
-    if effort.entities > _IN_CACHE_ENTITIES:
+    if effort.entities > IN_CACHE_ENTITIES:
         _read_ahead(index, nodes, len(numbers), effort, ballot)
     for row in range(len(numbers)):
         total = _vote(index, wide(numbers[row]), effort, ballot, row)

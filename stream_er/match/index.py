@@ -5,7 +5,7 @@ stay rare however large the state grows, and a missing attribute costs only the 
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -28,21 +28,23 @@ from stream_er.kinds.layout import (
 from stream_er.kinds.lexicon import hash_bytes
 from stream_er.kinds.place import coordinates
 from stream_er.match.mention_keys import mention_keys
-from stream_er.runtime.kernels import Array, Row, inlined, inner, kernel, mix, prefetch, wide
-from stream_er.runtime.keytable import MAX_LOAD, home, probe
+from stream_er.match.postings import BLOCK
+from stream_er.runtime.kernels import Array, Row, inner, kernel, mix, prefetch, wide
+from stream_er.runtime.keytable import free_slot, home, probe
 
-POSTING = np.dtype([("record", "i4"), ("previous", "i4")])  # posting 0 ends every list
 MAX_KEYS = MAX_TOKENS + 170
 KEYS_USED, POSTINGS_USED = range(2)
 
 _ANCHORS, _GENEROUS_ANCHORS = 5, 8
 _MAX_WORD_PAIRS = 10
 _MAX_FRAGMENTS = 40
+KEYS_AHEAD = 24  # how far a pass over many keys asks for their entries before it needs them
+_KEYS_AT_ONCE = 4096
 
 
 class Index(NamedTuple):
     table: Array  # key -> latest posting, and the number of entities that have the key
-    postings: Array
+    postings: Any  # `Postings`, which only kernels can index
     used: Array
     custom: Array  # the user's keys: a row of attributes each, padded with -1
 
@@ -70,15 +72,6 @@ def record_keys(corpus: Corpus, index: Index, record: Row, keys: Array) -> int:
             count = _word_keys(corpus, record, keys, count)
     for i in range(count if record.realm else 0):
         keys[i] = in_realm(keys[i], record)
-    return count
-
-
-@inlined
-def fetched_keys(corpus: Corpus, index: Index, record: Row, keys: Array) -> int:
-    """As `record_keys`, for a caller that is about to look them all up."""
-    count = record_keys(corpus, index, record, keys)
-    for i in range(count):
-        prefetch(index.table, home(index.table, keys[i]))
     return count
 
 
@@ -176,20 +169,45 @@ def _word_keys(corpus: Corpus, record: Row, keys: Array, count: int) -> int:
 
 
 @kernel
-def insert(corpus: Corpus, index: Index, numbers: Array) -> int:
-    """Post the records' keys. Returns how many records fitted before an array was full."""
-    keys, table, used = np.zeros(MAX_KEYS, np.int64), index.table, index.used
-    for done, number in enumerate(numbers):
-        if used[KEYS_USED] + MAX_KEYS > MAX_LOAD * len(table):
-            return done
-        if used[POSTINGS_USED] + MAX_KEYS > len(index.postings):
-            return done
+def list_keys(corpus: Corpus, index: Index, numbers: Array, keys: Array, out: Array) -> int:
+    """Write the records' blocks, with each key in place of its posting. Returns the words used."""
+    used = 0
+    for number in numbers:
         record = corpus.records[number]
-        record.postings = used[POSTINGS_USED]
-        for i in range(fetched_keys(corpus, index, record, keys)):
-            entry, posting = table[probe(table, keys[i])], index.postings[used[POSTINGS_USED]]
-            used[KEYS_USED] += entry.key == 0
-            posting.record, posting.previous = number, entry.head
-            entry.key, entry.head = keys[i], used[POSTINGS_USED]
-            used[POSTINGS_USED] += 1
-    return len(numbers)
+        record.postings, count = used, record_keys(corpus, index, record, keys)
+        for first in range(0, count, BLOCK - 1):
+            out[used] = number
+            for i in range(BLOCK - 1):
+                out[used + 1 + i] = keys[first + i] if first + i < count else 0
+            used += BLOCK
+    return used
+
+
+@kernel
+def link(index: Index, keys: Array, listed: Array, share: int, shares: int, own: Array) -> int:
+    """Post the listed keys of one share, in order. Returns how many of them are new.
+
+    A key belongs to one share, so threads can post side by side. `keys` is the table's column.
+    """
+    table, first, new = index.table, index.used[POSTINGS_USED], 0
+    for start in range(0, len(listed), _KEYS_AT_ONCE):
+        count = 0
+        for k in range(start, min(start + _KEYS_AT_ONCE, len(listed))):
+            own[count] = k
+            key = wide(listed[k])
+            count += (key * shares >> 32 == share) & (key != 0) & (k % BLOCK != 0)
+        for k in range(count):
+            ahead = home(table, wide(listed[own[min(k + KEYS_AHEAD, count - 1)]]))
+            prefetch(table, ahead)
+            prefetch(table, ahead + 5)
+            key, posting = wide(listed[own[k]]), first + own[k]
+            slot = probe(table, key)
+            if table[slot].key != key:
+                slot, new = free_slot(keys, slot, key), new + 1
+                table[slot].count = 1
+            index.postings.words[posting], table[slot].head = table[slot].head, posting
+    return new
+
+
+def link_space(listed: Array) -> Array:
+    return np.empty(min(len(listed), _KEYS_AT_ONCE) + 1, np.int64)

@@ -3,6 +3,7 @@
 Entities are counted rather than records, or duplicates would make a rare name look common.
 """
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -12,14 +13,16 @@ from stream_er.kinds.layout import (
     MAX_ATTRIBUTES,
     Corpus,
 )
-from stream_er.match.index import MAX_KEYS, Index, fetched_keys, in_realm
+from stream_er.match.index import KEYS_AHEAD, MAX_KEYS, Index, in_realm, record_keys
+from stream_er.match.postings import place_of
 from stream_er.operators.mention_frequencies import Vocabulary, count_vocabulary
-from stream_er.runtime.kernels import Array, add_one, kernel, prefetch, wide
-from stream_er.runtime.keytable import probe
+from stream_er.runtime.kernels import Array, add_one, inner, kernel, prefetch, wide
+from stream_er.runtime.keytable import home, probe
 from stream_er.runtime.threads import Threads
 
 _ENTITIES_SAMPLED = 5000
 _SEEN_SLOTS = 1 << 14
+_WAITING_KEYS = 512  # that are gathered before any is looked up, so that the cache misses overlap
 
 
 class Tally(NamedTuple):
@@ -37,41 +40,74 @@ def recount(corpus: Corpus, index: Index, order: Array, groups: Array, threads: 
     count once, so that a customer with many rows does not make her own phone look like filler.
     """
     counts = index.table["count"]
-    counts[:] = 0
+    threads.each(lambda part: counts[part].fill(0), threads.parts(len(counts), 1 << 18))
+    held = count_groups(corpus, index, counts, order, groups, threads)
+    return tally_of(corpus, index, order, groups, held)
 
-    def count(_: int, rows: slice) -> Array:
-        whole_groups = (
-            np.searchsorted(groups, groups[at]) if at else at for at in (rows.start, rows.stop)
-        )
-        rows = slice(*whole_groups)
-        return _count_keys(corpus, index, counts, order[rows], groups[rows])
 
-    held = np.sum(threads.halves(len(order), count), axis=0)
-    # Only now, when the counts are whole, is nothing that is read of them a matter of timing.
+def count_groups(
+    corpus: Corpus, index: Index, counts: Array, order: Array, groups: Array, threads: Threads
+) -> Array:
+    """Add whole groups to `counts`, which is by slot. Returns their part of `Tally.held`."""
+    cuts = groups.searchsorted(groups[[part.start for part in threads.parts(len(order))[1:]]])
+    parts = [slice(*ends) for ends in pairwise([0, *cuts.tolist(), len(order)])]
+
+    def count(part: slice) -> Array:
+        held, seen = np.zeros(MAX_ATTRIBUTES + 1), np.zeros(_SEEN_SLOTS, np.int64)
+        keys = np.empty(_WAITING_KEYS + MAX_KEYS, np.int64)
+        _count_keys(corpus, index, counts, order[part], groups[part], keys, seen, held)
+        return held[:MAX_ATTRIBUTES]
+
+    return np.asarray(np.sum(threads.each(count, parts), axis=0))
+
+
+def tally_of(corpus: Corpus, index: Index, order: Array, groups: Array, held: Array) -> Tally:
+    """Only when the counts are whole is nothing that is read of them a matter of timing."""
     leaders = order[np.diff(groups, prepend=groups[:1] - 1) != 0]
     sample = np.ascontiguousarray(leaders[:: len(leaders) // _ENTITIES_SAMPLED + 1])
-    shares = _distinct_shares(corpus, index, sample)
-    return Tally(
-        held,
-        held * shares[0],
-        held * shares[1],
-        held * shares[2],
-        count_vocabulary(corpus, order, groups),
-    )
+    sums, counts = np.zeros((3, MAX_ATTRIBUTES)), np.full(MAX_ATTRIBUTES, 1e-9)
+    _sum_shares(corpus, index, sample, sums, counts)
+    distinct, once, twice = held * (sums / counts)
+    return Tally(held, distinct, once, twice, count_vocabulary(corpus, order, groups))
+
+
+@inner
+def _add_to_counts(table: Array, counts: Array, keys: Array, count: int) -> None:
+    for k in range(-KEYS_AHEAD, count):
+        if k + KEYS_AHEAD < count:
+            prefetch(table, home(table, keys[k + KEYS_AHEAD]))
+            prefetch(table, home(table, keys[k + KEYS_AHEAD]) + 3)
+        if k >= 0:
+            keys[k] = probe(table, keys[k])
+            prefetch(counts, keys[k])
+    for k in range(count):
+        add_one(counts, keys[k])
 
 
 @kernel
-def _count_keys(corpus: Corpus, index: Index, counts: Array, order: Array, groups: Array) -> Array:
-    table, keys = index.table, np.zeros(MAX_KEYS, np.int64)
-    seen, tally = np.zeros(_SEEN_SLOTS, np.int64), np.zeros(MAX_ATTRIBUTES + 1)
-    stamp = 0
-    for k, number in enumerate(order):
-        if k + 4 < len(order):
-            prefetch(corpus.records, wide(order[k + 4]))
-            prefetch(corpus.tokens, corpus.records[order[k + 2]].tokens)
+def _count_keys(
+    corpus: Corpus,
+    index: Index,
+    counts: Array,
+    order: Array,
+    groups: Array,
+    waiting: Array,
+    seen: Array,
+    held: Array,
+) -> None:
+    stamp = used = 0
+    for k in range(len(order)):
+        if k + 8 < len(order):
+            prefetch(corpus.records, wide(order[k + 8]))
+            prefetch(corpus.tokens, corpus.records[order[k + 4]].tokens)
+            prefetch(corpus.tokens, corpus.records[order[k + 4]].tokens + 5)
+            prefetch(corpus.tokens, corpus.records[order[k + 4]].tokens + 10)
+        if used > _WAITING_KEYS:
+            _add_to_counts(index.table, counts, waiting, used)
+            used = 0
         stamp += k == 0 or groups[k] != groups[k - 1]
-        record = corpus.records[number]
-        count = fetched_keys(corpus, index, record, keys)
+        record, keys = corpus.records[order[k]], waiting[used:]
+        count = record_keys(corpus, index, record, keys)
         digest = keys[record.keyed]
         if count == 0 or seen[digest % _SEEN_SLOTS] == stamp << 32 | digest:
             continue
@@ -81,17 +117,16 @@ def _count_keys(corpus: Corpus, index: Index, counts: Array, order: Array, group
                 wide(corpus.tokens[record.tokens + i].attribute) if is_token else MAX_ATTRIBUTES
             )
             mark, slot = stamp << 32 | keys[i], keys[i] % _SEEN_SLOTS
-            if seen[slot] != mark or (groups[k] < 0 and attribute <= FAMILY):
-                seen[slot] = mark
-                add_one(counts, probe(table, keys[i]))
-                tally[attribute] += 1
-    return tally[:MAX_ATTRIBUTES]
+            counted = (seen[slot] != mark) | ((groups[k] < 0) & (attribute <= FAMILY))
+            seen[slot], waiting[used] = mark, keys[i]
+            held[attribute] += counted
+            used += counted
+    _add_to_counts(index.table, counts, waiting, used)
 
 
 @kernel
-def _distinct_shares(corpus: Corpus, index: Index, numbers: Array) -> Array:
-    """For each attribute, its distinct values over its values: the mean of 1 / sharers."""
-    sums, counts = np.zeros((3, MAX_ATTRIBUTES)), np.full(MAX_ATTRIBUTES, 1e-9)
+def _sum_shares(corpus: Corpus, index: Index, numbers: Array, sums: Array, counts: Array) -> None:
+    """For each attribute, its distinct values over its values are the mean of 1 / sharers."""
     for number in numbers:
         record = corpus.records[number]
         for i in range(record.tokens, record.tokens + record.keyed * (not record.mention)):
@@ -101,28 +136,42 @@ def _distinct_shares(corpus: Corpus, index: Index, numbers: Array) -> Array:
             sums[1, token.attribute] += sharers == 1
             sums[2, token.attribute] += sharers == 2
             counts[token.attribute] += 1
-    for attribute in range(MAX_ATTRIBUTES):
-        for row in range(3):
-            sums[row, attribute] /= counts[attribute]
-    return sums
+
+
+def count_new(corpus: Corpus, index: Index, nodes: Array, numbers: Array) -> None:
+    """Count the keys of records just placed, unless their entity was the last to have the key.
+
+    The index has counted the first holder of each key.
+    """
+    keys = np.empty(_WAITING_KEYS + MAX_KEYS, np.int64)
+    _count_new(corpus, index, index.table["count"], nodes, numbers, keys, np.empty_like(keys))
 
 
 @kernel
-def count_new(corpus: Corpus, index: Index, counts: Array, nodes: Array, numbers: Array) -> None:
-    """Count the keys of records just placed, unless their entity was the last to have the key."""
-    keys, holders = np.zeros(MAX_KEYS, np.int64), np.zeros(MAX_KEYS, np.int64)
-    for k, number in enumerate(numbers):
-        record, ahead = (
-            corpus.records[number],
-            corpus.records[numbers[min(k + 1, len(numbers) - 1)]],
-        )
-        count = fetched_keys(corpus, index, record, keys)
-        for i in range(min(count, len(index.postings) - ahead.postings)):
-            prefetch(index.postings, wide(index.postings[ahead.postings + i].previous))
-        for i in range(count):
-            previous = index.postings[record.postings + i].previous
-            holders[i] = index.postings[previous].record if previous else -1
-            prefetch(nodes, holders[i])
-        for i in range(count):
-            if holders[i] < 0 or nodes[holders[i]].cluster != nodes[number].cluster:
-                add_one(counts, probe(index.table, keys[i]))
+def _count_new(
+    corpus: Corpus,
+    index: Index,
+    counts: Array,
+    nodes: Array,
+    numbers: Array,
+    waiting: Array,
+    holders: Array,
+) -> None:
+    postings, used = index.postings, 0
+    for k in range(len(numbers)):
+        record, keys = corpus.records[numbers[k]], waiting[used:]
+        for i in range(record_keys(corpus, index, record, keys)):
+            previous = wide(postings[record.postings + place_of(i)].previous)
+            prefetch(postings.words, previous)
+            waiting[used] = keys[i]
+            holders[used] = wide(nodes[numbers[k]].cluster) << 32 | previous
+            used += previous != 0
+        if used > _WAITING_KEYS // 2 or k == len(numbers) - 1:
+            for i in range(used):
+                prefetch(nodes, wide(postings[holders[i] & 0xFFFFFFFF].record))
+            count = 0
+            for i in range(used):
+                waiting[count] = waiting[i]
+                count += nodes[postings[holders[i] & 0xFFFFFFFF].record].cluster != holders[i] >> 32
+            _add_to_counts(index.table, counts, waiting, count)
+            used = 0

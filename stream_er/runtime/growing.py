@@ -9,13 +9,14 @@ import numpy as np
 
 from stream_er.runtime.kernels import Array
 
-_PIECE_BYTES = 1 << 24
+_PIECE_BYTES = 1 << 23
+_OWN_PAGES_FROM_BYTES = 1 << 22
 _FREE_ROOM_BYTES = 1 << 30
 
 
 def zeros(size: int, dtype: np.dtype[Any]) -> Array:
     """A large array gets pages of its own, which `drained` can give back."""
-    if size * dtype.itemsize < _PIECE_BYTES or not hasattr(mmap, "MADV_HUGEPAGE"):
+    if size * dtype.itemsize < _OWN_PAGES_FROM_BYTES or not hasattr(mmap, "MADV_HUGEPAGE"):
         return np.zeros(size, dtype)
     pages = mmap.mmap(-1, size * dtype.itemsize, access=mmap.ACCESS_COPY)
     with suppress(OSError):  # a kernel without huge pages

@@ -3,12 +3,14 @@
 In a kernel an array index is never negative. With NUMBA_BOUNDSCHECK=1 every index is checked.
 """
 
+import fcntl
 import hashlib
 import os
 import re
 import sys
 from collections.abc import Callable, Sequence
-from functools import cache
+from contextlib import ExitStack, suppress
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -16,10 +18,12 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.runtime.nrt import rtsys
 from numba.extending import intrinsic, register_jitable
 from numpy.typing import NDArray
 
-from stream_er.runtime.unsigned_indices import UnsignedIndices
+from stream_er.runtime.compiling import Pipeline
 
 Array = NDArray[Any]
 Row = Any  # one element of a structured array; kernels pass it by reference
@@ -31,7 +35,7 @@ wide = cast(Callable[[Any], int], np.int64)
 _PACKAGE = Path(__file__).parent.parent
 _IMPORT = re.compile(r"^from (stream_er[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 _IS_CHECKED = bool(numba.config.BOUNDSCHECK)  # type: ignore[attr-defined]
-_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "pipeline_class": UnsignedIndices}
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "pipeline_class": Pipeline}
 _INNER = {"_nrt": False, **_OPTIONS}
 
 
@@ -43,7 +47,7 @@ def kernel(function: Function) -> Function:
 def shared(function: Function) -> Function:
     """A large step that kernels reach through `call_at`. It returns an integer.
 
-    numba optimises a step anew inside each of its callers, and theirs. This is compiled once.
+    Any other step is compiled again in each kernel that calls it.
     """
     return _cached(function, **_INNER)
 
@@ -54,9 +58,26 @@ def _cached(function: Function, **options: Any) -> Function:
     config: Any = numba.config
     before, config.CACHE_DIR = config.CACHE_DIR, str(folder)
     try:
-        return cast(Function, numba.njit(cache=True, **options)(function))
+        dispatcher: Any = numba.njit(cache=True, **options)(function)
     finally:
         config.CACHE_DIR = before
+    dispatcher.compile = partial(_in_turn, folder / f"{function.__name__}.lock", dispatcher.compile)
+    dispatcher._cache.load_overload = partial(_load, dispatcher._cache)
+    return cast(Function, dispatcher)
+
+
+def _load(stored: Any, signature: Any, context: Any) -> Any:
+    """numba would first import all that it needs for compiling, a fifth of a small run."""
+    rtsys.initialize(context)
+    return stored._load_overload(signature, context)
+
+
+def _in_turn(lock: Path, compile_or_load: Callable[[Any], Any], signature: Any) -> Any:
+    """If another process is compiling this kernel, wait and take its result from the cache."""
+    with global_compiler_lock, ExitStack() as stack:
+        with suppress(OSError):  # a cache that cannot be written to
+            fcntl.flock(stack.enter_context(lock.open("a")), fcntl.LOCK_EX)
+        return compile_or_load(signature)
 
 
 def address_of(step: Any, *arguments: Any) -> int:
@@ -123,8 +144,8 @@ def uniform(state: Array) -> float:
 
 def _prefetch(typing_context: Any, array: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        item = _item_address(context, builder, signature, arguments, checked=False)
+        address = builder.bitcast(item, cgutils.voidptr_t)
         word = ir.IntType(32)
         shape = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
         hint = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
@@ -151,12 +172,19 @@ def lowest_bit(bits: int) -> int:
     return bit_count((bits & -bits) - 1)
 
 
+def _item_address(
+    context: Any, builder: Any, signature: Any, arguments: Any, checked: bool = _IS_CHECKED
+) -> Any:
+    kind = signature.args[0]
+    array = context.make_array(kind)(context, builder, arguments[0])
+    return cgutils.get_item_pointer(
+        context, builder, kind, array, [arguments[1]], boundscheck=checked
+    )
+
+
 def _add_one(typing_context: Any, counts: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        array = context.make_array(signature.args[0])(context, builder, arguments[0])
-        address = cgutils.get_item_pointer(
-            context, builder, counts, array, [arguments[1]], boundscheck=_IS_CHECKED
-        )
+        address = _item_address(context, builder, signature, arguments)
         return builder.atomic_rmw("add", address, address.type.pointee(1), "monotonic")
 
     return counts.dtype(counts, types.int64), generate
@@ -164,6 +192,19 @@ def _add_one(typing_context: Any, counts: Any, index: Any) -> Any:
 
 # Adds 1 to counts[index], safely beside another thread, and returns what it held before.
 add_one = cast(Callable[[Array, int], int], intrinsic(_add_one))
+
+
+def _claim(typing_context: Any, values: Any, index: Any, value: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = _item_address(context, builder, signature, arguments)
+        outcome = builder.cmpxchg(address, address.type.pointee(0), arguments[2], "monotonic")
+        return builder.extract_value(outcome, 1)
+
+    return types.boolean(values, types.int64, values.dtype), generate
+
+
+# Sets values[index] if it is 0, safely beside another thread, and returns whether it was.
+claim = cast(Callable[[Array, int, int], bool], intrinsic(_claim))
 
 
 def _call_at(typing_context: Any, address: Any, arguments: Any) -> Any:

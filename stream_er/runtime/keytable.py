@@ -3,10 +3,12 @@
 import numpy as np
 
 from stream_er.runtime.growing import drained, zeros
-from stream_er.runtime.kernels import Array, inner, kernel, wide
+from stream_er.runtime.kernels import Array, claim, inlined, inner, kernel, wide
+from stream_er.runtime.threads import Threads
 
 ENTRY = np.dtype([("key", "u4"), ("head", "i4"), ("count", "i4")])
-MAX_LOAD = 0.75
+MAX_LOAD = 0.8
+_GROWTH = 1.35
 
 
 @inner
@@ -24,25 +26,40 @@ def probe(table: Array, key: int) -> int:
     return slot
 
 
+@inlined
+def free_slot(keys: Array, slot: int, key: int) -> int:
+    """Give a new key the first empty slot from this one on. `keys` is the table's column.
+
+    Which slot a key gets may depend on other threads, so nothing may read a table in its order.
+    """
+    while keys[slot] or not claim(keys, slot, key):
+        slot = slot + 1 if slot + 1 < len(keys) else 0
+    return slot
+
+
 @kernel
-def _copy_entries(entries: Array, table: Array) -> None:
+def _copy_entries(entries: Array, table: Array, keys: Array) -> None:
     for entry in entries:
         if entry.key:
-            slot = home(table, wide(entry.key))
-            while table[slot].key:
-                slot = slot + 1 if slot + 1 < len(table) else 0
-            table[slot] = entry
+            table[free_slot(keys, home(table, wide(entry.key)), entry.key)] = entry
 
 
-def table_of(entries: Array, size: int) -> Array:
+def table_of(entries: Array, size: int, threads: Threads | None = None) -> Array:
     table = zeros(size, ENTRY)
+
+    def copy(some: Array) -> None:
+        _copy_entries(some, table, table["key"])
+
     for piece in drained(entries):
-        _copy_entries(entries[piece], table)
+        if threads:
+            threads.each(copy, np.array_split(entries[piece], threads.count))
+        else:
+            copy(entries[piece])
     return table
 
 
-def with_room(table: Array, keys: int, expected: int = 0) -> Array:
+def with_room(table: Array, keys: int, expected: int = 0, threads: Threads | None = None) -> Array:
     """The table itself if it can hold so many keys, else one in its place with room for more."""
     if keys <= MAX_LOAD * len(table):
         return table
-    return table_of(table, int(max(1.55 * keys, keys + expected) / MAX_LOAD))
+    return table_of(table, int(max(_GROWTH * keys, keys + expected) / MAX_LOAD), threads)

@@ -1,40 +1,72 @@
-"""Work on two cores. The work is always divided alike, so results never depend on timing."""
+"""Work on several cores. No result may depend on which thread does what, or on their number."""
 
+import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from itertools import count, pairwise
 from typing import TypeVar
 
 S = TypeVar("S")
 T = TypeVar("T")
 
-_SHARED_FROM = 64  # rows; fewer are not worth waking another thread
+_LEAST_PART = 32  # rows; fewer are not worth waking another thread
+_LARGEST_PART = 16_384  # so that a thread which is held up leaves its share to the others
+
+
+def usable_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 class Threads:
-    def __init__(self) -> None:
-        self._other = ThreadPoolExecutor(1)
+    def __init__(self, threads: int | None = None) -> None:
+        self.count = threads or usable_cores()
+        self._helpers = ThreadPoolExecutor(max(self.count - 1, 1))
+        self._background = ThreadPoolExecutor(1)
 
-    def both(self, run: Callable[[int], T]) -> list[T]:
-        """Call `run` with 0 on this thread and with 1 on the other."""
-        other = self._other.submit(run, 1)
+    def together(self, run: Callable[[int], object], most: int) -> None:
+        """Call `run` on at most so many threads, each with its number. This one is number 0.
+
+        The calls must take their work from a common pool, since only the first is sure to be made.
+        """
+        helpers = [self._helpers.submit(run, k) for k in range(1, min(most, self.count))]
         try:
-            return [run(0), other.result()]
+            run(0)
         finally:
-            wait([other])  # even after Ctrl-C, nothing may go on writing to the arrays
-
-    def halves(self, count: int, run: Callable[[int, slice], T]) -> list[T]:
-        """Run a kernel over so many rows, half on each thread. It gets the thread and its rows."""
-        if count < _SHARED_FROM:
-            return [run(0, slice(None))]
-        rows = slice(count // 2), slice(count // 2, None)
-        return self.both(lambda thread: run(thread, rows[thread]))
+            # Even after Ctrl-C, nothing may go on writing to the arrays.
+            if helpers := [helper for helper in helpers if not helper.cancel()]:
+                wait(helpers)
+        for helper in helpers:
+            helper.result()
 
     def each(self, run: Callable[[S], T], items: Sequence[S]) -> list[T]:
         """Call `run` on every item, in whichever order."""
         if len(items) < 2:
             return [*map(run, items)]
-        shares = self.both(lambda thread: [*map(run, items[thread::2])])
-        return [shares[place % 2][place // 2] for place in range(len(items))]
+        places, results = count(), dict[int, T]()
+
+        def work(_: int) -> None:
+            while (place := next(places)) < len(items):
+                results[place] = run(items[place])
+
+        self.together(work, len(items))
+        return [results[place] for place in range(len(items))]
+
+    def worth(self, rows: int) -> int:
+        """How many threads so many rows can keep busy."""
+        return max(min(self.count, rows // _LEAST_PART), 1)
+
+    def parts(self, rows: int, largest: int = _LARGEST_PART) -> list[slice]:
+        """So many rows in equal parts, the same number for each thread."""
+        threads = self.worth(rows)
+        parts = threads * (rows // (threads * largest) + 1)
+        return [slice(*ends) for ends in pairwise(rows * k // parts for k in range(parts + 1))]
+
+    def aside(self, run: Callable[[], T]) -> Future[T]:
+        """Begin a job that goes on while the caller does other work."""
+        return self._background.submit(run)
 
     def close(self) -> None:
-        self._other.shutdown()
+        self._background.shutdown()
+        self._helpers.shutdown()

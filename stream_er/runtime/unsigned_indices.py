@@ -1,4 +1,4 @@
-"""A numba pipeline in which no index counts from the end of an array.
+"""A numba pass after which no index counts from the end of an array.
 
 numba tests every signed index for being negative, which is a quarter of a comparison's time.
 """
@@ -6,9 +6,7 @@ numba tests every signed index for being negative, which is a quarter of a compa
 from typing import Any
 
 from numba.core import ir, types
-from numba.core.compiler import CompilerBase, DefaultPassBuilder
 from numba.core.compiler_machinery import FunctionPass, register_pass
-from numba.core.typed_passes import NopythonRewrites
 
 
 def _unsigned(index: Any) -> Any:
@@ -18,7 +16,7 @@ def _unsigned(index: Any) -> Any:
 
 
 @register_pass(mutates_CFG=False, analysis_only=False)
-class _UnsignIndices(FunctionPass):
+class UnsignIndices(FunctionPass):
     _name = "stream_er_unsign_indices"
 
     def __init__(self) -> None:
@@ -32,11 +30,3 @@ class _UnsignIndices(FunctionPass):
                 del state.calltypes[node]  # it refuses to overwrite
                 state.calltypes[node] = signature.replace(args=(array, _unsigned(index), *value))
         return True
-
-
-class UnsignedIndices(CompilerBase):
-    def define_pipelines(self) -> list[Any]:
-        pipeline = DefaultPassBuilder.define_nopython_pipeline(self.state)
-        pipeline.add_pass_after(_UnsignIndices, NopythonRewrites)
-        pipeline.finalize()
-        return [pipeline]

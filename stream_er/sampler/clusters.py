@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_er.runtime.growing import grown, resized
+from stream_er.runtime.growing import grown
 from stream_er.runtime.kernels import Array, inner, kernel, mix, wide
 
 NODE = np.dtype(
@@ -47,7 +47,8 @@ QUEUED = 128  # it waits to be placed again in this batch
 SETTLED = 256  # it was placed with so wide a margin that a small change of the model is moot
 
 FREE, CLUSTERS_USED, LOG_LENGTH, ENTITIES, TICK = range(5)
-SPARE_CLUSTERS = 256  # that a second thread borrows
+MOST_LANES = 16
+SPARE_CLUSTERS = 160  # that each lane borrows
 
 
 class Clustering(NamedTuple):
@@ -226,11 +227,13 @@ def with_capacity(state: Clustering, records: int) -> Clustering:
     """Room for so many records and a query, each in a cluster of its own."""
     if records + 2 <= len(state.nodes):
         return state
-    size = max(records + 64, records * 5 // 4)
-    nodes, unused = resized(state.nodes, size), slice(len(state.nodes), None)
+    size, unused = records + 1024, slice(len(state.nodes), None)
+    # The nodes are the start of a longer array, whose other pages cost nothing yet.
+    whole = state.nodes.base if isinstance(state.nodes.base, np.ndarray) else state.nodes
+    nodes = grown(whole, size)[:size]
     nodes["cluster"][unused] = nodes["published"][unused] = -1
-    clusters, log = grown(state.clusters, size + SPARE_CLUSTERS), grown(state.log, size)
-    return Clustering(nodes, clusters, log, state.counters)
+    clusters = grown(state.clusters, size + MOST_LANES * SPARE_CLUSTERS)
+    return Clustering(nodes, clusters, grown(state.log, size), state.counters)
 
 
 @kernel

@@ -111,7 +111,10 @@ def fit(
     size = 0
     for row in range(rows):
         size += cursors[row, 1]
-        prefetch_values(corpus, cursors[row, 0])
+        if plan == EARLY_STOP:  # few are drawn, so only the way to each is made ready
+            prefetch(corpus.records, wide(nodes[cursors[row, 0]].next))
+        else:
+            prefetch_values(corpus, cursors[row, 0])
     for channel in range(TIME, width_of(model)):
         pooled[channel] = UNKNOWN
     scorer.random[0] = mix(focus, size) << 20
@@ -131,6 +134,7 @@ def fit(
             member, weight = cursors[visited, 0], cursors[visited, 1]
         else:
             member, weight = _draw(state, scorer, focus, size - seen, plan == EARLY_STOP), 1
+            prefetch_values(corpus, member)
         pair = scorer.pairs[scored(corpus, model, scorer, focus, member)]
         for channel in range(TIME, width_of(model)):
             pooled[channel] = max(pooled[channel], pair[channel])

@@ -20,13 +20,11 @@ _ENOUGH_NODES = 20  # two entities are always taken, and more until there are so
 class Workspace(NamedTuple):
     chain: Chain
     records: Array  # of each node
-    sampled: Array  # digests of the neighbourhoods that were sampled lately, in either lane
-    recent: Array  # and of those that this lane has sampled since the two last met
+    sampled: Array  # digests of the neighbourhoods that were sampled lately, in any lane
 
 
 def new_workspace(sampled: Array) -> Workspace:
-    recent = np.zeros(1 << 11, np.int64)
-    return Workspace(new_chain(), np.zeros(MAX_NODES, np.int64), sampled, recent)
+    return Workspace(new_chain(), np.zeros(MAX_NODES, np.int64), sampled)
 
 
 @inner

@@ -9,7 +9,17 @@ from typing import NamedTuple
 
 from stream_er.kinds.layout import Corpus
 from stream_er.model.score import Model
-from stream_er.runtime.kernels import Array, Row, inner, kernel, mix, prefetch, wide
+from stream_er.runtime.kernels import (
+    Array,
+    Row,
+    add_one,
+    inlined,
+    inner,
+    kernel,
+    mix,
+    prefetch,
+    wide,
+)
 from stream_er.sampler.clusters import (
     ANNOUNCE,
     BRIDGE,
@@ -25,6 +35,7 @@ from stream_er.sampler.clusters import (
     unfold,
 )
 from stream_er.sampler.compression import NODES_KEPT, fold_arrival, fold_surplus
+from stream_er.sampler.lanes import Lanes
 from stream_er.sampler.metropolis import BEST, climb, start, step
 from stream_er.sampler.neighbourhood import Workspace, adopt_best, gather, score_all
 from stream_er.sampler.optimizer import Policy
@@ -45,7 +56,6 @@ class Pass(NamedTuple):
     steps: int  # proposals for each node; 0 takes the best entity for a record and moves no other
     disturb: bool  # whether records that were moved aside are queued to be placed again
     eager: bool = False  # early binding
-    spare_clusters: int = 1 << 31
 
 
 @inner
@@ -57,10 +67,8 @@ def _set_confidence(state: Clustering, number: int, confidence: float) -> None:
 
 
 @inner
-def _is_new_ground(
-    state: Clustering, space: Workspace, focus: int, found: Array, contenders: int, epoch: int
-) -> bool:
-    """Whether these entities have changed since they were last sampled together.
+def _digest(state: Clustering, focus: int, found: Array, contenders: int, epoch: int) -> int:
+    """Of a neighbourhood. It stays the same until one of the entities has changed.
 
     A large entity counts as changed when it has grown by a quarter, and beside large entities a
     lone record changes nothing.
@@ -78,8 +86,14 @@ def _is_new_ground(
         is_large = size > _SMALL_ENTITY
         key += mix(slot, int(3 * math.log2(size)) if is_large else size << 8 ^ epoch << 12)
         counted, large = counted + 1, large + is_large
-    known = key in (space.sampled[key % len(space.sampled)], space.recent[key % len(space.recent)])
-    space.recent[key % len(space.recent)] = key
+    return key
+
+
+@inlined
+def _is_new_ground(key: int, sampled: Array, recent: Array) -> bool:
+    """Whether no lane has sampled this neighbourhood lately. This one is then taken to have."""
+    known = key in (sampled[key % len(sampled)], recent[key % len(recent)])
+    recent[key % len(recent)] = key
     return not known
 
 
@@ -182,45 +196,55 @@ def _is_stale(state: Clustering, focus: int, found: Array) -> bool:
 def place(
     corpus: Corpus,
     model: Model,
-    state: Clustering,
+    whole: Clustering,
     policy: Policy,
     scorer: Scorer,
     space: Workspace,
     numbers: Array,
     surveyed: Survey,
-    rows: Array,
+    lanes: Lanes,
     schedule: Pass,
-) -> int:
-    """Place these rows of the survey. Returns how many it did before it had to stop."""
-    most_entities = state.counters[ENTITIES] + schedule.spare_clusters - MAX_NODES - 1
-    for done in range(len(rows)):
-        if state.counters[ENTITIES] > most_entities:
-            return done
-        row = rows[done]
-        if done + 4 < len(rows):
-            later, sooner = surveyed.records[rows[done + 4], 0], surveyed.records[rows[done + 2], 0]
-            prefetch(state.nodes, wide(later))
-            prefetch(corpus.records, wide(later))
-            prefetch(state.clusters, wide(state.nodes[max(sooner, 0)].cluster))
-        focus, view, found = wide(numbers[row]), surveyed.outlooks[row], surveyed.records[row]
-        if not view.known or _is_stale(state, focus, found):
-            look(corpus, model, state, policy, scorer, focus, surveyed, row)
-        contenders = wide(view.contenders)
-        if (
-            schedule.steps > 0
-            and not _is_clear(state, focus, view)
-            and (
-                view.judged
-                or _is_new_ground(state, space, focus, found, contenders, schedule.epoch)
-            )
-        ):
-            size = gather(state, space, focus, found, contenders)
-            score_all(corpus, model, state, scorer, space, size)
-            _search(model, state, space, size, schedule, scorer.work)
-            fold_surplus(corpus, state, space.records, space.chain.pairs, size, scorer.work)
-            look(corpus, model, state, policy, scorer, focus, surveyed, row)
-        else:
-            _take_best(state, focus, view)
-        _conclude(corpus, state, focus, view, schedule.eager, scorer.work)
-        scorer.work[PLACED] += 1
-    return len(rows)
+) -> None:
+    """Take lanes until none is left, and place their rows of the survey."""
+    while True:
+        taken = add_one(lanes.taken, 0)
+        if taken >= len(lanes.lanes):
+            return
+        lane, recent = lanes.lanes[taken], lanes.recent[taken]
+        state = Clustering(
+            whole.nodes, whole.clusters, lanes.log[lane.log :], lanes.counters[taken]
+        )
+        rows, done = lanes.rows[lane.start : lane.end], 0
+        while done < len(rows) and state.counters[ENTITIES] + MAX_NODES < lane.most_entities:
+            _look_ahead(corpus, state, surveyed.records, rows, done)
+            row, done = rows[done], done + 1
+            focus, view, found = wide(numbers[row]), surveyed.outlooks[row], surveyed.records[row]
+            if not view.known or _is_stale(state, focus, found):
+                look(corpus, model, state, policy, scorer, focus, surveyed, row)
+            contenders = wide(view.contenders)
+            searches = schedule.steps > 0 and not _is_clear(state, focus, view)
+            if searches and not view.judged:
+                key = _digest(state, focus, found, contenders, schedule.epoch)
+                searches = _is_new_ground(key, space.sampled, recent)
+            if searches:
+                size = gather(state, space, focus, found, contenders)
+                score_all(corpus, model, state, scorer, space, size)
+                _search(model, state, space, size, schedule, scorer.work)
+                fold_surplus(corpus, state, space.records, space.chain.pairs, size, scorer.work)
+                look(corpus, model, state, policy, scorer, focus, surveyed, row)
+            else:
+                _take_best(state, focus, view)
+            _conclude(corpus, state, focus, view, schedule.eager, scorer.work)
+        lane.done = done
+        scorer.work[PLACED] += done
+
+
+@inlined
+def _look_ahead(corpus: Corpus, state: Clustering, found: Array, rows: Array, done: int) -> None:
+    """Ask for the entities of the next rows' best candidates, one step further for each."""
+    if done + 6 < len(rows):
+        prefetch(state.nodes, wide(found[rows[done + 6], 0]))
+        prefetch(state.clusters, wide(state.nodes[max(found[rows[done + 4], 0], 0)].cluster))
+        slot = state.nodes[max(found[rows[done + 2], 0], 0)].cluster
+        prefetch(state.nodes, wide(state.clusters[max(slot, 0)].head))
+        prefetch(corpus.records, wide(state.clusters[max(slot, 0)].head))

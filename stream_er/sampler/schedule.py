@@ -1,9 +1,11 @@
 """Runs the sampler over the records that a batch touched, and over those they disturb."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from stream_er.config import Settings
-from stream_er.match.candidates import LEAST_SHARE, Effort, effort_for, new_ballot
+from stream_er.match.candidates import LEAST_SHARE, Ballot, Effort, effort_for, new_ballot
 from stream_er.match.working_set import WorkingSet
 from stream_er.model.score import Model
 from stream_er.runtime.kernels import Array
@@ -16,41 +18,48 @@ from stream_er.sampler.clusters import (
     ENTITIES,
     LOG_LENGTH,
     QUEUED,
-    SPARE_CLUSTERS,
     TICK,
     members,
     new_clustering,
     set_apart,
 )
-from stream_er.sampler.lanes import AFTER_BOTH, SideLane, lanes_of
-from stream_er.sampler.neighbourhood import new_workspace
+from stream_er.sampler.lanes import Divider, Lanes, lanes_for, one_lane
+from stream_er.sampler.neighbourhood import Workspace, new_workspace
 from stream_er.sampler.optimizer import Optimizer
 from stream_er.sampler.placement import Pass, place
-from stream_er.sampler.scorer import WORK, begin_epoch, new_scorer
+from stream_er.sampler.scorer import WORK, Scorer, begin_epoch, new_scorer
 from stream_er.sampler.survey import Survey, new_survey, survey
 from stream_er.state.store import Store
 
 SHORTLIST = 6
 _CACHED_PAIRS = 1 << 14
 PLAUSIBLE_NATS = -5.0
-_CHUNK = 1024
+_CHUNK = 1024  # records surveyed together. With more, bursts of one entity stay in pieces
 STEPS = 2  # proposals for each node of a neighbourhood
 # Each binding is a schedule: how many rounds, and whether the sampler may move earlier records.
 _BINDINGS = {"early": (1, False), "late": (1, True), "adjusted": (3, True)}
-_TWO_LANES_FROM = 256  # records
 _REMOVALS_PER_REOPENING = 32
 _REOPENED_WHOLE = 200
+
+
+class _Scratch(NamedTuple):
+    """What one thread works in."""
+
+    ballot: Ballot
+    scorer: Scorer
+    space: Workspace
 
 
 class Sampler:
     def __init__(self, store: Store, settings: Settings, threads: Threads) -> None:
         self.state = new_clustering()
         self.optimizer = Optimizer(store, settings.optimizer)
-        self._settings, self._threads, self._side = settings, threads, SideLane()
+        self._settings, self._threads, self._divider = settings, threads, Divider()
         self._sampled = np.zeros(1 << 16, np.int64)
-        self._spaces = new_workspace(self._sampled), new_workspace(self._sampled)
-        self._ballots = new_ballot(), new_ballot()
-        self._scorers = new_scorer(_CACHED_PAIRS), new_scorer(_CACHED_PAIRS)
+        self._scratch = [
+            _Scratch(new_ballot(), new_scorer(_CACHED_PAIRS), new_workspace(self._sampled))
+            for _ in range(threads.count)
+        ]
         self._epoch = 0
 
     @property
@@ -63,9 +72,10 @@ class Sampler:
 
     def take_work(self) -> dict[str, int]:
         """The work counted since the last call."""
-        work = self._scorers[0].work + self._scorers[1].work
-        for scorer in self._scorers:
-            scorer.work[:] = 0
+        work = np.zeros(len(WORK), np.int64)
+        for own in self._scratch:
+            work += own.scorer.work
+            own.scorer.work[:] = 0
         return dict(zip(WORK, work.tolist(), strict=True))
 
     def unsettle(self) -> None:
@@ -164,18 +174,19 @@ class Sampler:
 
     def _begin_epoch(self, held: WorkingSet, model: Model) -> None:
         self._epoch += 1
-        for scorer in self._scorers:
-            begin_epoch(scorer, held.corpus, model)
+        for own in self._scratch:
+            begin_epoch(own.scorer, held.corpus, model)
 
     def _survey(
         self, held: WorkingSet, model: Model, numbers: Array, effort: Effort, out: Survey
     ) -> None:
-        def run(thread: int, rows: slice) -> None:
-            shared = held.corpus, held.index, model, self.state, self.optimizer.policy
-            own = self._ballots[thread], self._scorers[thread], out.rows(rows)
-            survey(*shared, numbers[rows], effort, *own)
+        shared = held.corpus, held.index, model, self.state, self.optimizer.policy, numbers, effort
+        turns = np.zeros(1, np.int64)
 
-        self._threads.halves(len(numbers), run)
+        def run(thread: int) -> None:
+            survey(*shared, self._scratch[thread].ballot, self._scratch[thread].scorer, out, turns)
+
+        self._threads.together(run, self._threads.worth(len(numbers)))
 
     def place(
         self,
@@ -221,37 +232,24 @@ class Sampler:
     def _apply(
         self, held: WorkingSet, model: Model, chunk: Array, out: Survey, schedule: Pass
     ) -> None:
-        state, policy, rows = self.state, self.optimizer.policy, np.arange(len(chunk))
+        state, rows = self.state, np.arange(len(chunk))
         state.counters[TICK] += 1
-        if len(chunk) >= _TWO_LANES_FROM:
-            rows = self._apply_in_lanes(held, model, chunk, out, schedule)
-        space = self._spaces[0]._replace(recent=self._sampled)
-        place(
-            held.corpus, model, state, policy, self._scorers[0], space, chunk, out, rows, schedule
-        )
+
+        def place_in(lanes: Lanes) -> None:
+            def run(thread: int) -> None:
+                _, scorer, space = self._scratch[thread]
+                shared = held.corpus, model, state, self.optimizer.policy
+                place(*shared, scorer, space, chunk, out, lanes, schedule)
+
+            self._threads.together(run, len(lanes.lanes))
+
+        if lanes_for(len(chunk)) > 1:
+            lanes = self._divider.open(state, chunk, out.records)
+            place_in(lanes)
+            rows = self._divider.close(state, lanes, self._sampled)
+        if len(rows) or not len(chunk):
+            place_in(one_lane(state, rows, self._sampled))
         self.optimizer.learn(out.lessons)
-
-    def _apply_in_lanes(
-        self, held: WorkingSet, model: Model, chunk: Array, out: Survey, schedule: Pass
-    ) -> Array:
-        """Returns the rows that neither lane could take."""
-        lanes = np.zeros(len(chunk), np.uint8)
-        lanes_of(self.state, chunk, out.records, lanes)
-        states = self.state, self._side.open(self.state)
-        schedules = schedule, schedule._replace(spare_clusters=SPARE_CLUSTERS)
-
-        def run(lane: int) -> None:
-            rows = np.flatnonzero(lanes == lane)
-            own = states[lane], self.optimizer.policy, self._scorers[lane], self._spaces[lane]
-            done = place(held.corpus, model, *own, chunk, out, rows, schedules[lane])
-            lanes[rows[done:]] = AFTER_BOTH
-
-        self._threads.both(run)
-        self._side.close(*states)
-        for space in self._spaces:
-            digests = space.recent[space.recent != 0]
-            self._sampled[digests % len(self._sampled)], space.recent[:] = digests, 0
-        return np.flatnonzero(lanes == AFTER_BOTH)
 
     def _propose_uniformly(
         self, held: WorkingSet, model: Model, chunk: Array, schedule: Pass

@@ -45,7 +45,7 @@ def new_scorer(slots: int) -> Scorer:
         np.zeros((3, PAIR_WIDTH), np.float32),
         np.zeros((MAX_NODES, 2), np.int64),
         np.zeros(1, np.uint64),
-        np.zeros(len(WORK), np.int64),
+        np.zeros(len(WORK) + 16, np.int64)[8:-8],  # in cache lines that no other thread writes to
     )
 
 
@@ -63,7 +63,7 @@ def scored(corpus: Corpus, model: Model, scorer: Scorer, a: int, b: int) -> int:
         pair = (wide(a), wide(b), scorer.comparison, scorer.pairs[slot])
         call_at(keys[len(keys) - 1, 0], (corpus, model, *pair))
         keys[slot, 0], keys[slot, 1] = key, epoch
-        scorer.work[COMPARISONS] += 1
+    scorer.work[COMPARISONS] += 1  # cached or not, which depends on the threads
     return slot
 
 

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from stream_er.kinds.layout import Corpus
-from stream_er.match.candidates import GROUP, Ballot, Effort, find_candidates
+from stream_er.match.candidates import GROUP, IN_CACHE_ENTITIES, Ballot, Effort, find_candidates
 from stream_er.match.index import Index
 from stream_er.model.score import JUDGED_NATS, Model, pair_odds
-from stream_er.runtime.kernels import Array, Row, inner, kernel, prefetch, wide
+from stream_er.runtime.kernels import Array, Row, add_one, inlined, inner, kernel, prefetch, wide
 from stream_er.sampler.clusters import ENTITIES, PINNED, Clustering
 from stream_er.sampler.fit import fit, target_of
 from stream_er.sampler.optimizer import (
@@ -25,6 +25,8 @@ from stream_er.sampler.optimizer import (
 from stream_er.sampler.scorer import COMPRESS, EARLY_STOP, Scorer, prefetch_values, scored
 
 _CONTENDS_NATS = -3.0
+_ROWS_IN_TURN = 4 * GROUP  # that a thread takes at a time
+_NODES_AHEAD = 16
 
 OUTLOOK = np.dtype(
     [
@@ -50,10 +52,6 @@ class Survey(NamedTuple):
     outlooks: Array  # empty if only the candidates are wanted
     lessons: Array  # for the optimizer
 
-    def rows(self, rows: slice) -> "Survey":
-        records, odds, least, outlooks, lessons = self
-        return Survey(records[rows], odds[rows], least, outlooks[rows], lessons[rows])
-
 
 def new_survey(count: int, width: int, least: float, with_outlooks: bool) -> Survey:
     return Survey(
@@ -63,6 +61,32 @@ def new_survey(count: int, width: int, least: float, with_outlooks: bool) -> Sur
         np.zeros(count * with_outlooks, OUTLOOK),
         np.zeros((count * with_outlooks, LESSON_WIDTH), np.float32),
     )
+
+
+@inlined
+def _read_entities_ahead(corpus: Corpus, state: Clustering, ballot: Ballot, rows: int) -> None:
+    """Walk the entities of a group's best candidates side by side, so that the misses overlap."""
+    ahead, walks = ballot.ahead, 0
+    for row in range(rows):
+        if ballot.counts[row]:
+            ahead[walks] = state.clusters[state.nodes[ballot.chosen[row, 0]].cluster].head
+            prefetch(state.nodes, ahead[walks])
+            walks += 1
+    met, count = ballot.places, 0
+    for _ in range(_NODES_AHEAD):
+        going = 0
+        for k in range(walks):
+            node = state.nodes[ahead[k]]
+            prefetch(corpus.records, ahead[k])
+            prefetch(state.nodes, wide(node.next))
+            prefetch(state.nodes, wide(node.peer))
+            met[count] = ahead[k]
+            count += state.clusters[node.cluster].size <= _NODES_AHEAD // 2
+            ahead[going] = node.peer
+            going += node.peer >= 0
+        walks = going
+    for k in range(count):  # the members of a small entity are all compared
+        prefetch_values(corpus, met[k])
 
 
 @kernel
@@ -77,10 +101,17 @@ def survey(
     ballot: Ballot,
     scorer: Scorer,
     out: Survey,
+    turns: Array,
 ) -> None:
-    """Score each record's candidates, keep the best, and weigh their entities."""
-    width = out.records.shape[1]
-    for row in range(len(numbers)):
+    """Score each record's candidates, keep the best, and weigh their entities.
+
+    Threads that share `turns` take the records from each other.
+    """
+    width, row = out.records.shape[1], -1
+    while True:
+        row = row + 1 if (row + 1) % _ROWS_IN_TURN else add_one(turns, 0) * _ROWS_IN_TURN
+        if row >= len(numbers):
+            return
         number, kept, turn = wide(numbers[row]), 0, row % GROUP
         if turn == 0:
             group = numbers[row : row + GROUP]
@@ -89,6 +120,8 @@ def survey(
                 for k in range(ballot.counts[later]):
                     prefetch_values(corpus, wide(ballot.chosen[later, k]))
                     prefetch(state.clusters, wide(state.nodes[ballot.chosen[later, k]].cluster))
+            if len(out.outlooks) and effort.entities > IN_CACHE_ENTITIES:
+                _read_entities_ahead(corpus, state, ballot, len(group))
         for k in range(ballot.counts[turn]):
             candidate = wide(ballot.chosen[turn, k])
             odds = pair_odds(scorer.pairs[scored(corpus, model, scorer, number, candidate)])

@@ -16,6 +16,7 @@ from stream_er.state import commits
 from stream_er.state.folders import make_folder
 
 DATABASE_FOLDER = "rocksdb"
+_WRITE_BUFFER_BYTES = 16 << 20
 _DISK_FULL = tuple(map(os.strerror, (errno.ENOSPC, errno.EDQUOT)))
 _FILE_LOST = tuple(map(os.strerror, (errno.ENOENT, errno.EIO)))
 
@@ -128,6 +129,9 @@ class Database:
         options = Options(raw_mode=True)
         options.create_if_missing(writable)
         options.set_compression_type(DBCompressionType.lz4())
+        options.set_write_buffer_size(_WRITE_BUFFER_BYTES)
+        # As much is gathered before a compaction as with RocksDB's own, larger buffer.
+        options.set_level_zero_file_num_compaction_trigger(12)
         options.set_keep_log_file_num(2)
         access = AccessType.read_write() if writable else AccessType.read_only(False)
         if not writable:

@@ -8,11 +8,12 @@ import numpy as np
 from stream_er.kinds.lexicon import hash_bytes
 from stream_er.records import ROW
 from stream_er.runtime.growing import grown
-from stream_er.runtime.kernels import Array, inner, kernel, mix
+from stream_er.runtime.kernels import Array, inner, kernel, mix, prefetch
 from stream_er.runtime.keytable import ENTRY, home, with_room
 
 NAME = np.dtype([("start", "i8"), ("length", "i4"), ("source", "i4")])
 _BYTES_USED, _KEYS_USED, _TAKEN = range(3)
+_ROWS_AHEAD = 16
 
 
 class Keys(NamedTuple):
@@ -27,13 +28,14 @@ class Scan(NamedTuple):
 
     numbers: Array  # -1 for the delete of an unknown record
     deletes: Array
+    starts: Array  # of each row in the data, and then the data's end
     filled: Array  # for each field, how many rows have a value
     examples: Array  # for each field, the first rows that have a value
 
 
 @inner
-def _slot_of(keys: Keys, source: int, data: Array, start: int, end: int) -> tuple[int, int]:
-    table, key = keys.table, mix(hash_bytes(data, start, end), source)
+def _slot_of(keys: Keys, key: int, source: int, data: Array, start: int, end: int) -> int:
+    table = keys.table
     slot = home(table, key)
     while table[slot].key:
         if table[slot].key == key:
@@ -44,12 +46,15 @@ def _slot_of(keys: Keys, source: int, data: Array, start: int, end: int) -> tupl
             if same:
                 break
         slot = slot + 1 if slot + 1 < len(table) else 0
-    return slot, key
+    return slot
 
 
 @kernel
-def _scan(keys: Keys, source: int, data: Array, spare: Array, out: Scan) -> None:
-    """Look up each row's id. A new one that is not a delete takes the next of `spare`."""
+def _scan(keys: Keys, source: int, data: Array, spare: Array, ids: Array, out: Scan) -> None:
+    """Look up each row's id. A new one that is not a delete takes the next of `spare`.
+
+    `ids` is space for the end and the key of each row's id.
+    """
     position = keys.used[_TAKEN] = 0
     for row in range(len(out.numbers)):
         start, end, field = position, -1, -1
@@ -62,8 +67,12 @@ def _scan(keys: Keys, source: int, data: Array, spare: Array, out: Scan) -> None
                     out.filled[field] += 1
             position += 1
         out.deletes[row], end, position = end < 0, position if end < 0 else end, position + 1
-        slot, key = _slot_of(keys, source, data, start, end)
-        entry = keys.table[slot]
+        out.starts[row + 1] = position
+        ids[row, 0], ids[row, 1] = end, mix(hash_bytes(data, start, end), source)
+    for row in range(len(out.numbers)):
+        prefetch(keys.table, home(keys.table, ids[min(row + _ROWS_AHEAD, len(ids) - 1), 1]))
+        start, end, key = out.starts[row], ids[row, 0], ids[row, 1]
+        entry = keys.table[_slot_of(keys, key, source, data, start, end)]
         if entry.key == 0 and not out.deletes[row]:
             entry.key, entry.head = key, spare[keys.used[_TAKEN]]
             name = keys.names[entry.head]
@@ -93,7 +102,7 @@ class Directory:
 
     def __init__(self, size: int = 0, free: Array | None = None) -> None:
         names, ids = np.zeros(size + 1, NAME), np.zeros(1024, np.uint8)
-        self._keys = Keys(np.zeros(2 * size + 64, ENTRY), names, ids, np.zeros(3, np.int64))
+        self._keys = Keys(np.zeros(3 * size // 2 + 64, ENTRY), names, ids, np.zeros(3, np.int64))
         self._free = np.zeros(0, np.int32) if free is None else free
         self.size = size  # one more than the highest number
 
@@ -117,10 +126,14 @@ class Directory:
 
     def _look_up(self, source: int, data: bytes, rows: int, fields: int, spare: Array) -> Scan:
         examples = np.zeros((fields, self.EXAMPLES), np.int32)
-        found = Scan(
-            np.zeros(rows, np.int32), np.zeros(rows, bool), np.zeros(fields, int), examples
+        numbers, deletes, starts = (
+            np.zeros(rows, np.int32),
+            np.zeros(rows, bool),
+            np.zeros(rows + 1, int),
         )
-        _scan(self._keys, source, np.frombuffer(data, np.uint8), spare, found)
+        found = Scan(numbers, deletes, starts, np.zeros(fields, int), examples)
+        ids = np.empty((rows, 2), np.int64)
+        _scan(self._keys, source, np.frombuffer(data, np.uint8), spare, ids, found)
         return found
 
     def find(self, source: int, record_id: str) -> int:

@@ -44,21 +44,30 @@ def read_rows(store: Store, numbers: Array) -> list[bytes]:
     return [rows[place] for place in (places * ROWS_IN_PAGE + numbers % ROWS_IN_PAGE).tolist()]
 
 
-def write_rows(store: Store, numbers: Array, rows: list[bytes], first_unused: int) -> None:
-    """No record from number `first_unused` on is stored yet, so those pages need no reading."""
+def write_rows(
+    store: Store, numbers: Array, data: bytes, starts: Array, ends: Array, first_unused: int
+) -> None:
+    """Each record's row is that span of the data, which is empty to delete it.
+
+    No record from number `first_unused` on is stored yet, so those pages need no reading.
+    """
     page_of = numbers // ROWS_IN_PAGE
-    old = union(page_of[page_of * ROWS_IN_PAGE < first_unused]).tolist()
+    # New records have consecutive numbers, so most pages are one slice of the data.
+    follows = (numbers[1:] - numbers[:-1] == 1) & (page_of[1:] == page_of[:-1])
+    follows &= (starts[1:] == ends[:-1] + 1) & (ends[1:] > starts[1:])
+    breaks = np.flatnonzero(~follows)
+    firsts, lasts = np.concatenate([[0], breaks + 1]), np.concatenate([breaks, [len(numbers) - 1]])
+    runs = numbers[firsts], lasts + 1 - firsts, starts[firsts], ends[lasts]
+    in_part = page_of[firsts[runs[1] < ROWS_IN_PAGE]]
+    old = union(in_part[in_part * ROWS_IN_PAGE < first_unused]).tolist()
     pages = dict(zip(old, _row_pages(store, old), strict=True))
-    # New records have consecutive numbers, so most pages are filled by one slice.
-    breaks = np.flatnonzero((numbers[1:] - numbers[:-1] != 1) | (page_of[1:] != page_of[:-1])) + 1
-    starts = [0, *breaks.tolist()]
-    for start, end, first in zip(
-        starts, [*starts[1:], len(rows)], numbers[starts].tolist(), strict=True
-    ):
+    for first, count, start, end in zip(*(column.tolist() for column in runs), strict=True):
         page, place = divmod(first, ROWS_IN_PAGE)
-        if page not in pages:
-            pages[page] = [b""] * ROWS_IN_PAGE
-        pages[page][place : place + end - start] = rows[start:end]
+        if count == ROWS_IN_PAGE:
+            store.put(_key(ROWS_PREFIX, page), data[start:end])
+        else:
+            rows = pages.setdefault(page, [b""] * ROWS_IN_PAGE)
+            rows[place : place + count] = data[start:end].split(ROW)
     for page, content in pages.items():
         store.put(_key(ROWS_PREFIX, page), ROW.join(content) if any(content) else None)
 

@@ -10,7 +10,7 @@ from stream_er.records import CELL, ROW, Fields, Key, Rows, unpack
 from stream_er.runtime.growing import grown
 from stream_er.runtime.kernels import Array
 from stream_er.schema.catalog import Catalog
-from stream_er.state.directory import Directory
+from stream_er.state.directory import Directory, Scan
 from stream_er.state.pages import read_rows, write_rows
 from stream_er.state.store import Store
 
@@ -72,19 +72,19 @@ class RecordTable:
         self._catalog.count_values(source, found.filled)
         self.live = grown(self.live, self.directory.size + 1)
         self.times = grown(self.times, self.directory.size + 1)
-        numbers, rows = found.numbers, data.split(ROW)[:-1]
-        times = np.full(len(rows), np.nan) if changes.times is None else changes.times
+        numbers, starts = found.numbers, found.starts
+        times = np.full(len(numbers), np.nan) if changes.times is None else changes.times
         counts = numbers >= 0
         if not (numbers[1:] > numbers[:-1]).all():
             last = len(numbers) - 1 - np.unique(numbers[::-1], return_index=True)[1]
             counts &= np.isin(np.arange(len(numbers)), last)
         held = counts & self.live[numbers]
-        same = self._unchanged(np.flatnonzero(held & ~found.deletes), numbers, rows, times)
+        same = self._unchanged(np.flatnonzero(held & ~found.deletes), found, data, times)
         put, removed = counts & ~found.deletes & ~same, held & found.deletes
         if (changed := put | removed).any():
-            if not put.all():
-                rows = [rows[k] if put[k] else b"" for k in np.flatnonzero(changed).tolist()]
-            write_rows(self._store, numbers[changed], rows, first_unused)
+            ends = np.where(put, starts[1:] - 1, starts[:-1])
+            spans = starts[:-1][changed], ends[changed]
+            write_rows(self._store, numbers[changed], data, *spans, first_unused)
         self.live[numbers[changed]], self.times[numbers[put]] = put[changed], times[put]
         tally = {
             "added": int((put & ~held).sum()),
@@ -97,11 +97,12 @@ class RecordTable:
         block = Block(source, data, np.where(put, numbers, np.int32(-1)))
         return Written(block, numbers[removed], numbers[found.examples.ravel()], tally)
 
-    def _unchanged(self, places: Array, numbers: Array, rows: list[bytes], times: Array) -> Array:
-        same = np.zeros(len(rows), bool)
+    def _unchanged(self, places: Array, found: Scan, data: bytes, times: Array) -> Array:
+        numbers, same = found.numbers, np.zeros(len(times), bool)
         if len(places):
-            pairs = zip(places.tolist(), read_rows(self._store, numbers[places]), strict=True)
-            same[places] = [rows[k].rstrip(CELL) == stored.rstrip(CELL) for k, stored in pairs]
+            starts, ends = found.starts[places].tolist(), (found.starts[places + 1] - 1).tolist()
+            rows = zip(starts, ends, read_rows(self._store, numbers[places]), strict=True)
+            same[places] = [data[a:b].rstrip(CELL) == stored.rstrip(CELL) for a, b, stored in rows]
             before, now = self.times[numbers[places]], times[places]
             same[places] &= (before == now) | (np.isnan(before) & np.isnan(now))
         return same

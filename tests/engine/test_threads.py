@@ -1,15 +1,18 @@
-"""Two threads give what one gives."""
+"""Any number of threads give what one gives."""
 
+import os
 import random
+import threading
 
 import numpy as np
 import pytest
 from engine_helpers import groups, resolver_with
 from file_helpers import made_up_people, made_up_word
 
+from stream_er import Resolver, Settings
 from stream_er.match import working_set
 from stream_er.runtime import threads
-from stream_er.sampler import schedule
+from stream_er.sampler import lanes
 from stream_er.sampler.clusters import CLUSTERS_USED
 
 
@@ -29,8 +32,8 @@ def test_the_entities_and_counts_do_not_depend_on_the_threads(seed, monkeypatch)
     often = [chance.choice(people[:3]) | {"id": f"again{k}"} for k in range(400)]
     rows = chance.sample(people + often, 1200)
     shared = resolved(rows)
-    monkeypatch.setattr(threads, "_SHARED_FROM", 1 << 30)
-    monkeypatch.setattr(schedule, "_TWO_LANES_FROM", 1 << 30)
+    monkeypatch.setattr(threads, "_LEAST_PART", 1 << 30)
+    monkeypatch.setattr(lanes, "_DIVIDED_FROM", 1 << 30)
     monkeypatch.setattr(working_set, "_SHARED_FROM_BYTES", 1 << 30)
     assert resolved(rows) == shared
 
@@ -49,39 +52,75 @@ def people_whose_fields_share_words():
     return [row | {"id": str(k)} for k, row in enumerate(rows)]
 
 
-def published(rows):
-    with resolver_with(rows[:1000]) as resolver:
+def published(rows, count):
+    """All that a run writes to its state, and tells of its entities."""
+    with Resolver(None, Settings(threads=count)) as resolver:
+        resolver.add(rows[:1000])
         resolver.add(rows[1000:])
+        resolver.remove("default", *(row["id"] for row in rows[::5]))
         resolver.settle()
         (block,) = resolver.assignments()
         assert len(np.unique(block.confidence)) > 20  # or a small difference would not show
-        return block.entity.tobytes(), block.confidence.tobytes(), [*resolver.entities()]
+        assert resolver.engine.threads.count == count
+        return [*resolver.store.scan()], [*resolver.entities()]
+
+
+@pytest.mark.parametrize("count", [2, 4, 8])
+def test_the_same_bytes_come_out_on_any_number_of_threads(count):
+    rows = people_whose_fields_share_words()
+    assert published(rows, count) == published(rows, 1)
 
 
 def test_the_same_bytes_come_out_whichever_thread_runs_first(monkeypatch):
-    rows = people_whose_fields_share_words()
-    side_by_side = published(rows)
-    for order in (0, 1), (1, 0):
-        shares = []
+    rows, shares = people_whose_fields_share_words(), []
+    side_by_side = published(rows, 4)
 
-        def in_turn(_, run, order=order, shares=shares):
-            results = {thread: run(thread) for thread in order}
-            shares.append(run)
-            return [results[0], results[1]]
+    def last_thread_first(self, run, most):
+        shares.append(min(most, self.count))
+        run(shares[-1] - 1)
 
-        monkeypatch.setattr(threads.Threads, "both", in_turn)
-        assert published(rows) == side_by_side
-        assert shares
+    def last_item_first(_, run, items):
+        return [*map(run, items[::-1])][::-1]
+
+    monkeypatch.setattr(threads.Threads, "together", last_thread_first)
+    monkeypatch.setattr(threads.Threads, "each", last_item_first)
+    assert published(rows, 4) == side_by_side
+    assert max(shares) == 4
 
 
-def test_an_error_waits_for_the_other_thread():
-    ended, pair = [], threads.Threads()
+def test_a_lane_that_runs_out_of_clusters_leaves_its_rows_for_afterwards(monkeypatch):
+    left, close = [], lanes.Divider.close
+
+    def without_spares(self, state, numbers, found, usual=lanes.Divider.open):
+        divided = usual(self, state, numbers, found)
+        divided.lanes["most_entities"][::2] = 0
+        return divided
+
+    rows = made_up_people(400, 0)
+    whole = resolved(rows)
+    monkeypatch.setattr(lanes.Divider, "open", without_spares)
+    monkeypatch.setattr(lanes.Divider, "close", lambda *all: left.append(close(*all)) or left[-1])
+    assert resolved(rows) == whole
+    assert any(map(len, left))
+
+
+def test_the_default_is_the_cores_that_the_process_may_use(monkeypatch):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0, 3, 5}, raising=False)
+    with Resolver() as resolver:
+        assert resolver.engine.threads.count == 3
+    assert Settings(threads=5).of_matching() == Settings().of_matching()
+
+
+def test_an_error_waits_for_the_other_threads():
+    begun, ended = threading.Event(), []
 
     def run(thread):
         if thread == 0:
+            begun.wait()
             raise KeyboardInterrupt
+        begun.set()
         ended.append(sum(range(1_000_000)))
 
     with pytest.raises(KeyboardInterrupt):
-        pair.both(run)
+        threads.Threads(2).together(run, 2)
     assert ended

@@ -137,7 +137,8 @@ class _Parser:
             )
         except (pa.ArrowInvalid, UnicodeEncodeError):
             return None
-        if len(table) != data.count(b"\n") or table.column(-1)[-1].as_py().endswith(b"\n"):
+        lines = np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n"))  # bytes.count is slow
+        if len(table) != lines or table.column(-1)[-1].as_py().endswith(b"\n"):
             return None  # a quoted value runs past the end of its line
         columns = {name: table.column(name).combine_chunks() for name in names}
         return Chunk(columns, np.arange(first_line, first_line + len(table)))
