@@ -7,8 +7,10 @@ BIN := $(VENV)/bin
 demo: $(VENV)/.installed
 	$(BIN)/stream-er resolve examples/customers.csv examples/signups.jsonl
 
+# More processes than cores, since the worker's tests mostly wait. Each has a broker of its own.
+JOBS ?= 4
 test: $(VENV)/.installed-dev
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses $(JOBS) --dist worksteal
 
 # The tests on the lowest version that pyproject.toml allows of each run-time dependency.
 OLDEST := .cache/oldest

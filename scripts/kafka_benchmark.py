@@ -2,7 +2,8 @@
 
     python scripts/kafka_benchmark.py people.csv [--truth truth.csv] [WORKER OPTIONS]
 
-The broker runs on this machine. The file's last records are held back for the latency run.
+The broker runs on this machine. The file's last records are held back for two latency runs.
+Before the second, records are sent again with a change, until a revision is about to begin.
 """
 
 import argparse
@@ -15,6 +16,7 @@ from itertools import islice
 from pathlib import Path
 
 import numpy as np
+import orjson
 import psutil
 from rig.processes import Broker, WorkerProcess, until
 from rig.stream import Stream
@@ -27,7 +29,9 @@ from stream_er.worker.reading import read
 from stream_er.worker.sending import Message, file_messages, send
 
 LATENCY_RATE = 1000
-LATENCY_RECORDS = 20_000
+LATENCY_RECORDS = 20_000  # of each run
+REVISED_AFTER = 2000  # records of the second
+METRICS_REFRESH_S = 6
 PATIENCE_S = 3600
 
 
@@ -37,25 +41,37 @@ def seconds_until(look: Callable[[], object]) -> float:
     return time.monotonic() - started_at
 
 
-def throughput(worker: WorkerProcess, count: int) -> None:
-    started_at = time.monotonic()
-    until(worker.owned, "the worker", PATIENCE_S)
-    starting_s = time.monotonic() - started_at
+def wait_for_messages(worker: WorkerProcess, count: int) -> None:
     while worker.metric("stream_er_messages_total") < count:
         time.sleep(0.25)
+
+
+def resident_bytes(worker: WorkerProcess) -> int:
+    return psutil.Process(worker.process.pid).memory_info().rss
+
+
+def throughput(worker: WorkerProcess, count: int, peer_s: float | None) -> None:
+    started_at = time.monotonic()
+    until(worker.owned, "the worker", PATIENCE_S)
+    starting_s, empty_bytes = time.monotonic() - started_at, resident_bytes(worker)
+    wait_for_messages(worker, count)
     seconds = time.monotonic() - started_at
     process = psutil.Process(worker.process.pid)
     print(
         f"Resolving {count:,}: {seconds:.1f} s, of which {starting_s:.1f} s to start. "
         f"{count / seconds:,.0f} records a second, {sum(process.cpu_times()[:2]):.1f} s of the "
-        f"worker's CPU, {process.memory_info().rss / 1e6:,.0f} MB resident."
+        f"worker's CPU, {resident_bytes(worker) / 1e6:,.0f} MB resident."
     )
+    each = (resident_bytes(worker) - empty_bytes) / count
+    print(f"  {each:,.0f} bytes more for each record, with what a batch and the clients hold")
+    if peer_s:
+        print(f"  {peer_s / seconds:.2f}x the peer's records a second")
     for step in ("process", "commit"):
         print(f"  {step}: {worker.metric('stream_er_batch_seconds_sum', step=step):.1f} s")
     print(f"  in the engine: {worker.metric('stream_er_stage_seconds_total'):.1f} s")
 
 
-def latency(stream: Stream, topic: str, messages: Sequence[Message]) -> None:
+def latency(stream: Stream, topic: str, messages: Sequence[Message], when: str = "") -> None:
     """From `produce` until a read_committed consumer has the record's assignment."""
     sent_at: dict[bytes, float] = {}
 
@@ -78,9 +94,27 @@ def latency(stream: Stream, topic: str, messages: Sequence[Message]) -> None:
             break
     p50, p99, worst = np.percentile(seconds, [50, 99, 100]) * 1000
     print(
-        f"Latency at {LATENCY_RATE:,} records a second: "
+        f"Latency at {LATENCY_RATE:,} records a second{when}: "
         f"p50 {p50:.0f} ms, p99 {p99:.0f} ms, at most {worst:.0f} ms."
     )
+
+
+def changes_until_revision(worker: WorkerProcess) -> int:
+    time.sleep(METRICS_REFRESH_S)
+    return int(worker.metric("stream_er_changes_until_revision"))
+
+
+def approach_revision(worker: WorkerProcess, stream: Stream, stored: Sequence[Message]) -> None:
+    """Send records again, each with a space after its last value."""
+    while (count := min(changes_until_revision(worker) - REVISED_AFTER, len(stored))) > 0:
+        before, updates = worker.metric("stream_er_messages_total"), []
+        for key, value in stored[:count]:
+            fields = orjson.loads(value)
+            fields[[*fields][-1]] += " "
+            updates.append((key, orjson.dumps(fields)))
+        send(stream.cluster, stream.inputs[0], updates, partitions=6)
+        wait_for_messages(worker, int(before) + count)
+        stored = [*stored[count:], *updates]
 
 
 def recovery(first: WorkerProcess, add_worker: Callable[[str], WorkerProcess]) -> None:
@@ -100,17 +134,19 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("file", type=Path)
     parser.add_argument("--truth", type=Path)
+    parser.add_argument("--peer-seconds", type=float, help="what the peer takes for the file")
+    parser.add_argument("--no-recovery", action="store_true", help="leave the restarts out")
     sys.stdout.reconfigure(line_buffering=True)
     options, worker_arguments = parser.parse_known_args()
     topic = source_of(options.file)
     file = InputFile(options.file, topic)
     messages = list(file_messages(file, Settings(), print, allow_updates=True))
-    backlog = len(messages) - min(LATENCY_RECORDS, len(messages) // 5)
+    run = min(LATENCY_RECORDS, len(messages) // 10)
+    backlog = len(messages) - 2 * run
 
     with tempfile.TemporaryDirectory() as folder, Broker(Path(folder, "kafka")) as broker:
         stream = Stream(broker.address, "benchmark")
         send(stream.cluster, stream.add_input(topic, 6), islice(messages, backlog), partitions=6)
-        del messages[:backlog]
         workers: list[WorkerProcess] = []
 
         def add_worker(name: str) -> WorkerProcess:
@@ -119,11 +155,17 @@ def main() -> None:
             return workers[-1]
 
         try:
-            throughput(add_worker("first"), backlog)
-            latency(stream, topic, messages)
+            worker, peer_s = add_worker("first"), options.peer_seconds
+            throughput(worker, backlog, peer_s and peer_s * backlog / len(messages))
+            latency(stream, topic, messages[backlog:-run])
+            approach_revision(worker, stream, messages[:backlog])
+            latency(stream, topic, messages[-run:], f", while {len(messages):,} are revised")
+            if changes_until_revision(worker) <= REVISED_AFTER:
+                sys.exit("the revision did not end within that run")
             logs = Path(folder).glob(f"kafka/data/{stream.topics.changelog}-*/*.log")
             print(f"Changelog: {sum(log.stat().st_size for log in logs) / 1e6:,.0f} MB.")
-            recovery(workers[0], add_worker)
+            if not options.no_recovery:
+                recovery(worker, add_worker)
         finally:
             for worker in workers:
                 worker.kill()

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-import orjson
 
 from stream_er.config import Settings
 from stream_er.engine import publishing
@@ -167,6 +166,10 @@ class Resolver:
     def unsettled(self) -> bool:
         """Whether earlier decisions are waiting to be revisited, or entities to be published."""
         return self._reviser.is_busy or self._republisher.is_behind
+
+    @property
+    def changes_until_revision(self) -> int:
+        return self._reviser.changes_left
 
     def settle(self) -> Changes:
         """Finish what the batches left for later. Call it when the input has ended."""
@@ -352,8 +355,7 @@ class Resolver:
         return publishing.assignment_messages(self.engine, changes.outcome.announced)
 
     def entity_messages(self, changes: Changes) -> list[Message]:
-        events = publishing.entity_events(self.engine, changes.outcome)
-        return [(key.encode(), orjson.dumps(event) if event else None) for key, event in events]
+        return publishing.entity_messages(self.engine, changes.outcome)
 
     def snapshot(self) -> Iterator[Changes]:
         """The whole state as changes."""

@@ -13,6 +13,7 @@ from typing import Any
 import click
 
 from stream_er.errors import SettingsError, StreamErError
+from stream_er.runtime.allocator import share_heaps
 
 DEBUG_VARIABLE = "STREAM_ER_DEBUG"
 
@@ -99,4 +100,5 @@ def main() -> None:
     # Arrow's own allocator, and numpy's huge pages for passing arrays, each hold on to 30 MB.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     os.environ.setdefault("NUMPY_MADVISE_HUGEPAGE", "0")
+    share_heaps()
     sys.setswitchinterval(0.0005)  # a thread between two kernels should not wait long for the GIL

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from stream_er.config import Settings
+from stream_er.entities.golden import Survivor
 from stream_er.entities.identity import Outcome, assign_ids
 from stream_er.entities.retired import RetiredIds
 from stream_er.entities.slots import SlotFinder
@@ -57,6 +58,7 @@ class Engine:
         self.threads = Threads(settings.threads)
         self.sampler = Sampler(store, settings, self.threads)
         self.work: Counter[str] = Counter(store.get_json(WORK_KEY, dict.fromkeys(WORK, 0)))
+        self._survivors: dict[tuple[int, int], Survivor] = {}
         self._first_id = shard << SHARD_BITS
         self._serial: int = store.get_json(NEXT_ID_KEY, 1)
         self.make_room()
@@ -82,6 +84,12 @@ class Engine:
     def make_room(self) -> None:
         size = self.records.directory.size + pages.PLACEMENTS_IN_PAGE
         self.sampler.state = with_capacity(self.sampler.state, size)
+
+    @property
+    def survivor(self) -> Survivor:
+        if (key := (self.catalog.edition, len(self.catalog.sources))) not in self._survivors:
+            self._survivors = {key: Survivor(self.catalog, self.settings)}
+        return self._survivors[key]
 
     def pin(self, numbers: Array) -> None:
         self.sampler.state.nodes["flags"][numbers] |= PINNED

@@ -1,8 +1,9 @@
 """What readers get: assignments, entities, and the messages for the two output topics."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -17,13 +18,19 @@ from stream_er.entities.identity import Outcome
 from stream_er.entities.sightings import Labelling, Sightings, sightings
 from stream_er.entities.tallies import narrowed
 from stream_er.errors import StreamErError
-from stream_er.records import Feedback, Fields, Rows, Value
+from stream_er.records import ROW, Feedback, Fields, Rows, Value
 from stream_er.runtime.kernels import Array
-from stream_er.runtime.number_sets import union
+from stream_er.runtime.number_sets import among, union
 from stream_er.sampler.clusters import CLUSTERS_USED, members
 
 MAX_LISTED_MEMBERS = 1000
 _EVERYONE = 1 << 30
+# Messages are written a column at a time, which takes a quarter of the time of a dict for each.
+_ASSIGNMENT = b'{"source":"%b","id":"%b","entity":"%d","confidence":%b}'
+_ENTITY = b'{"id":"%d","version":%d,"size":%d,"members":["%b"],"fields":%b%b}'
+_CHANGES = b',"change":"updated"', b',"change":"created"'
+_TO_ESCAPE = re.compile(rb'[\x00-\x1f"\\]')
+_CONFIDENCE_STEPS = 10_000
 
 Message = tuple[bytes, bytes | None]
 Entity = dict[str, Any]
@@ -70,25 +77,38 @@ def assignment_block(engine: Engine, numbers: Array) -> AssignmentBlock:
     )
 
 
+def _escaped(text: bytes) -> bytes:
+    """For a JSON string."""
+    return _TO_ESCAPE.sub(lambda found: orjson.dumps(found[0].decode())[1:-1], text)
+
+
+def _names(engine: Engine, numbers: Array, for_json: bool) -> tuple[list[bytes], list[bytes]]:
+    """Each record's source and id."""
+    directory, spell = engine.records.directory, _escaped if for_json else bytes
+    sources = directory.sources(numbers).tolist()
+    names = {source: spell(engine.catalog.sources[source].name.encode()) for source in {*sources}}
+    return [*map(names.__getitem__, sources)], spell(directory.id_rows(numbers)).split(ROW)[:-1]
+
+
+def _keys(engine: Engine, numbers: Array, for_json: bool) -> Iterator[bytes]:
+    return map(b"/".join, zip(*_names(engine, numbers, for_json), strict=True))
+
+
+@cache
+def _confidences() -> list[bytes]:
+    return orjson.dumps([k / _CONFIDENCE_STEPS for k in range(_CONFIDENCE_STEPS + 1)])[1:-1].split(
+        b","
+    )
+
+
 def assignment_messages(engine: Engine, numbers: Array) -> list[Message]:
-    confidences = engine.sampler.state.nodes["confidence"][numbers].astype(float).round(4)
-    return [
-        (
-            f"{source}/{record_id}".encode(),
-            orjson.dumps(
-                {"source": source, "id": record_id, "entity": str(entity), "confidence": p}
-            )
-            if entity
-            else None,
-        )
-        for source, record_id, entity, p in zip(
-            engine.records.source_names(numbers),
-            engine.records.directory.ids(numbers),
-            engine.entity_ids(numbers).tolist(),
-            confidences.tolist(),
-            strict=True,
-        )
-    ]
+    ids, confidences = engine.entity_ids(numbers), engine.sampler.state.nodes["confidence"][numbers]
+    steps = np.rint(confidences.astype(float).clip(0, 1) * _CONFIDENCE_STEPS).astype(int).tolist()
+    columns = *_names(engine, numbers, True), ids.tolist(), map(_confidences().__getitem__, steps)
+    values: list[bytes | None] = [*map(_ASSIGNMENT.__mod__, zip(*columns, strict=True))]
+    for deleted in np.flatnonzero(ids == 0).tolist():
+        values[deleted] = None
+    return [*zip(_keys(engine, numbers, False), values, strict=True)]
 
 
 def live_slots(engine: Engine) -> Array:
@@ -123,7 +143,7 @@ def _sightings(
 
 
 def _survivors(engine: Engine, slots: Array, as_of: float | None) -> tuple[Survivor, Sightings]:
-    survivor = Survivor(engine.catalog, engine.settings)
+    survivor = engine.survivor
     large = engine.sampler.state.clusters["size"][slots] > engine.tallies.largest_untallied
     if as_of is None and large.any():
         return survivor, survivor.choose(_contenders(engine, slots, large, survivor))
@@ -152,19 +172,16 @@ def _contenders(engine: Engine, slots: Array, large: Array, survivor: Survivor) 
     return narrowed(seen, np.concatenate(finalists))
 
 
-def _described(engine: Engine, slots: Array, goldens: Iterable[Any]) -> list[Entity]:
-    rows = engine.sampler.state.clusters[["id", "version", "size"]][slots].tolist()
-    keys = iter(engine.records.keys(_sorted_members(engine, slots, MAX_LISTED_MEMBERS)[0]))
-    return [
-        {
-            "id": str(entity_id),
-            "version": version,
-            "size": size,
-            "members": [*islice(keys, min(size, MAX_LISTED_MEMBERS))],
-            "fields": fields,
-        }
-        for (entity_id, version, size), fields in zip(rows, goldens, strict=True)
-    ]
+def _described(
+    engine: Engine, slots: Array, goldens: list[bytes], more: list[bytes]
+) -> Iterator[bytes]:
+    """Each entity as JSON. `more` has the text of its further properties."""
+    clusters = engine.sampler.state.clusters[slots]
+    keys = _keys(engine, _sorted_members(engine, slots, MAX_LISTED_MEMBERS)[0], True)
+    counts = np.minimum(clusters["size"], MAX_LISTED_MEMBERS).tolist()
+    listed = map(b'","'.join, map(partial(islice, keys), counts))
+    columns = (clusters[name].tolist() for name in ("id", "version", "size"))
+    return map(_ENTITY.__mod__, zip(*columns, listed, goldens, more, strict=True))
 
 
 def entities(engine: Engine, slots: Array, as_of: float | None = None) -> Iterator[Entity]:
@@ -172,7 +189,8 @@ def entities(engine: Engine, slots: Array, as_of: float | None = None) -> Iterat
     survivor, chosen = _survivors(engine, slots, as_of)
     keys, itemised = engine.records.keys(chosen.numbers), survivor.labelling.itemised.tolist()
     origins = iter(chosen.found[["label", "member"]].tolist())
-    described = _described(engine, slots, map(orjson.loads, golden_json(survivor, chosen)))
+    texts = _described(engine, slots, golden_json(survivor, chosen), [b""] * len(slots))
+    described = map(orjson.loads, texts)
     for entity, count in zip(described, np.diff(chosen.ends, prepend=0).tolist(), strict=True):
         sources = entity["sources"] = dict[str, Any]()
         for label, member in islice(origins, count):
@@ -184,7 +202,7 @@ def entities(engine: Engine, slots: Array, as_of: float | None = None) -> Iterat
 
 
 def timeline(engine: Engine, slot: int) -> dict[str, list[dict[str, Any]]]:
-    survivor = Survivor(engine.catalog, engine.settings)
+    survivor = engine.survivor
     whole = survivor.labelling._replace(itemised=np.zeros(len(survivor.labels), bool))
     seen = _sightings(engine, np.array([slot]), whole)
     times = engine.records.times[seen.numbers].tolist()
@@ -197,25 +215,23 @@ def timeline(engine: Engine, slot: int) -> dict[str, list[dict[str, Any]]]:
     return {label: spans(each) for label, each in values.items() if label in compared}
 
 
-def entity_events(engine: Engine, outcome: Outcome) -> Iterator[tuple[str, Entity | None]]:
-    absorbed: dict[str, list[str]] = {}
-    for retired, _, survivor in outcome.retired.tolist():
-        absorbed.setdefault(str(survivor), []).append(str(retired))
-    origins = zip(outcome.fresh.tolist(), outcome.split_from.tolist(), strict=True)
-    goldens = map(orjson.Fragment, golden_json(*_survivors(engine, outcome.slots, None)))
-    described = _described(engine, outcome.slots, goldens)
-    for entity, (fresh, parent) in zip(described, origins, strict=True):
-        entity["change"] = "split" if parent else "created" if fresh else "updated"
-        if parent:
-            entity["split_from"] = str(parent)
-        if entity["id"] in absorbed:
-            entity["merged_from"] = absorbed[entity["id"]]
-        yield entity["id"], entity
+def entity_messages(engine: Engine, outcome: Outcome) -> list[Message]:
+    ids = engine.sampler.state.clusters["id"][outcome.slots]
+    changes = [*map(_CHANGES.__getitem__, outcome.fresh.tolist())]
+    for place in np.flatnonzero(outcome.split_from).tolist():
+        changes[place] = b',"change":"split","split_from":"%d"' % outcome.split_from[place]
+    absorbed: dict[int, list[str]] = {}
+    ends: list[Message] = []
     for retired, version, survivor in outcome.retired.tolist():
+        absorbed.setdefault(survivor, []).append(str(retired))
         event = {"id": str(retired), "version": version, "change": "merged"}
-        yield str(retired), event | {"merged_into": str(survivor)}
-    for deleted in [*outcome.deleted.tolist(), *outcome.forgotten]:
-        yield str(deleted), None
+        ends.append((b"%d" % retired, orjson.dumps(event | {"merged_into": str(survivor)})))
+    for place in np.flatnonzero(among(ids, outcome.retired[:, 2])).tolist():
+        changes[place] += b',"merged_from":' + orjson.dumps(absorbed[int(ids[place])])
+    ends += [(b"%d" % gone, None) for gone in [*outcome.deleted.tolist(), *outcome.forgotten]]
+    goldens = golden_json(*_survivors(engine, outcome.slots, None))
+    events = _described(engine, outcome.slots, goldens, changes)
+    return [*zip(map(b"%d".__mod__, ids.tolist()), events, strict=True), *ends]
 
 
 def entity_counts(outcome: Outcome) -> dict[str, int]:

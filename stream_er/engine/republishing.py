@@ -6,7 +6,7 @@ import msgspec
 import numpy as np
 
 from stream_er.engine.parts import Engine
-from stream_er.entities.golden import Survivor
+from stream_er.entities.golden import own_rules
 from stream_er.entities.identity import mark_edited
 from stream_er.records import CELL
 from stream_er.runtime.kernels import Array
@@ -27,10 +27,14 @@ class Republisher:
     def __init__(self, engine: Engine) -> None:
         self._engine, self._stored = engine, engine.store.get(REPUBLISH_KEY) or b"{}"
         self._progress = progress = msgspec.json.decode(self._stored, type=Progress)
-        self._labels, self._treatments = self._read_labels(), self._read_treatments()
+        self._edition, self._rules = (
+            engine.catalog.edition,
+            own_rules(engine.catalog, engine.settings),
+        )
+        self._treatments = self._read_treatments(0)
         if progress.rules != (rules := _golden_settings(engine)):
             progress.rules = rules
-            self._owe({n: [*range(len(labels))] for n, labels in enumerate(self._labels) if labels})
+            self._owe({n: [*range(len(own))] for n, own in enumerate(self._treatments) if own})
 
     @property
     def is_behind(self) -> bool:
@@ -38,17 +42,9 @@ class Republisher:
 
     def mark(self, *, everything: bool = False) -> None:
         """Call before the batch gives out ids."""
-        if self._labels != (labels := self._read_labels()):
-            before, self._labels, self._treatments = (
-                self._treatments,
-                labels,
-                self._read_treatments(),
-            )
-            changed = defaultdict(list)
-            for (source, place), treatment in before.items():
-                if self._treatments[source, place] != treatment:
-                    changed[source].append(place)
-            self._owe(changed)
+        catalog = self._engine.catalog
+        if (self._edition, len(self._treatments)) != (catalog.edition, len(catalog.sources)):
+            self._follow_catalog()
         while self.is_behind:
             self._mark_some()
             if not everything:
@@ -56,6 +52,19 @@ class Republisher:
         if (encoded := msgspec.json.encode(self._progress)) != self._stored:
             self._engine.store.put(REPUBLISH_KEY, encoded)
             self._stored = encoded
+
+    def _follow_catalog(self) -> None:
+        catalog, before = self._engine.catalog, self._treatments
+        was = self._edition, self._rules
+        self._edition, self._rules = catalog.edition, own_rules(catalog, self._engine.settings)
+        start = len(before) if was == (self._edition, self._rules) else 0
+        self._treatments = before[:start] + self._read_treatments(start)
+        changed = defaultdict(list)
+        for source in range(start, len(before)):
+            for place, treatment in enumerate(before[source]):
+                if self._treatments[source][place] != treatment:
+                    changed[source].append(place)
+        self._owe(changed)
 
     def _owe(self, fields: dict[int, list[int]]) -> None:
         progress = self._progress
@@ -81,18 +90,13 @@ class Republisher:
             found.append(any(cells[k] for k in self._progress.fields[source] if k < len(cells)))
         return np.array(found, bool)
 
-    def _read_labels(self) -> list[list[str]]:
-        return [[field.label for field in source.fields] for source in self._engine.catalog.sources]
-
-    def _read_treatments(self) -> dict[tuple[int, int], tuple[str, int]]:
-        """By source and place, each field's label and the rule that the label has."""
-        survivor = Survivor(self._engine.catalog, self._engine.settings)
-        rules = dict(zip(survivor.labels, survivor.rules.tolist(), strict=True))
-        return {
-            (source, place): (label, rules[label])
-            for source, labels in enumerate(self._read_labels())
-            for place, label in enumerate(labels)
-        }
+    def _read_treatments(self, start: int) -> list[list[tuple[str, str | None]]]:
+        """For each source from this one on, each field's label and the rule that the label has."""
+        usual = self._engine.settings.golden.survivorship
+        return [
+            [(field.label, self._rules.get(field.label, usual)) for field in source.fields]
+            for source in self._engine.catalog.sources[start:]
+        ]
 
 
 def _golden_settings(engine: Engine) -> str:

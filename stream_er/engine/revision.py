@@ -80,12 +80,13 @@ class Reviser:
             shown = examples[records.directory.sources(examples) == source][:SAMPLE_ROWS]
             return records.fields(union(spread, shown))
 
+        edition, plan = engine.catalog.edition, engine.held.plan
         if engine.catalog.infer(sample_of, self._matches(numbers) if with_matches else []):
             engine.encode_all(records.blocks())
             self.backlog = numbers
             return True
-        engine.held.plan.update(engine.catalog.sources)
-        engine.learner.follow(engine.held.plan.attributes)
+        plan.update(engine.catalog.sources, len(plan.steps) * (engine.catalog.edition == edition))
+        engine.learner.follow(plan.attributes)
         engine.update_model()
         return False
 
@@ -113,8 +114,14 @@ class Reviser:
             progress.changes + changes,
             progress.since_start + changes,
         )
+        return self.changes_left == 0 and not self._steps
+
+    @property
+    def changes_left(self) -> int:
+        """Until the next revision. It stays 0 while one is under way."""
+        progress = self._progress
         share = min(0.25 + progress.size / (2 * REVISITS_AT_ONCE), 1.0)
-        return progress.changes > share * progress.size and not self._steps
+        return max(int(share * progress.size) + 1 - progress.changes, 0)
 
     @property
     def is_busy(self) -> bool:

@@ -27,6 +27,17 @@ class _Scratch(NamedTuple):
     labels: Array  # that the entity has
 
 
+def own_rules(catalog: Catalog, settings: Settings) -> dict[str, Survivorship]:
+    """The labels for which the settings of a field name a rule."""
+    any_has = any(field.survivorship for field in settings.fields.values())
+    return {
+        field.label: rule
+        for source in (catalog.sources if any_has else ())
+        for field in source.fields
+        if (rule := catalog.settings_of(source.name, field.name).survivorship)
+    }
+
+
 class Survivor:
     """Applies the rules. Fields of different sources that have one label are one field."""
 
@@ -36,9 +47,8 @@ class Survivor:
         self.labels = [*dict.fromkeys(field.label for _, field in fields)]
         numbers = {label: number for number, label in enumerate(self.labels)}
         self.rules = np.full(len(numbers), _RULES.get(golden.survivorship, _BY_DATES))
-        for source, field in fields:
-            if rule := catalog.settings_of(source, field.name).survivorship:
-                self.rules[numbers[field.label]] = _RULES[rule]
+        for label, rule in own_rules(catalog, settings).items():
+            self.rules[numbers[label]] = _RULES[rule]
         rank = {source: k for k, source in enumerate(golden.source_priority)}
         self.ranks = np.array([rank.get(source.name, len(rank)) for source in sources], int)
         self.listed = np.array([source.name in settings.reference for source in sources], bool)

@@ -14,7 +14,7 @@ from stream_er.entities.golden import ALL, FREQUENT, PRIORITY, Survivor, is_comm
 from stream_er.entities.sightings import Sightings, sightings
 from stream_er.runtime.growing import appended, grown
 from stream_er.runtime.kernels import Array, Row, inner, kernel
-from stream_er.runtime.number_sets import union
+from stream_er.runtime.number_sets import among, union
 from stream_er.state.records import RecordTable
 
 _ENTRY = np.dtype(
@@ -139,7 +139,9 @@ def narrowed(seen: Sightings, finalists: Array) -> Sightings:
     """Of the records that have finalists, only those sightings."""
     member = seen.found["member"]
     numbers = seen.numbers[member].astype(np.int64)
-    kept = np.isin(numbers << 32 | _places(member), finalists) | ~np.isin(numbers, finalists >> 32)
+    kept = ~among(seen.numbers, finalists >> 32)[member]
+    doubted = np.flatnonzero(~kept)
+    kept[doubted] = among(numbers[doubted] << 32 | _places(member[doubted]), finalists)
     return seen.where(kept)
 
 

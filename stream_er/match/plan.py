@@ -35,16 +35,17 @@ class Plan:
         self.feeds: dict[tuple[str, str], int] = {}  # the attribute of each (source, field)
         self.custom_keys = np.zeros((0, 1), np.int64)
 
-    def update(self, sources: list[Source]) -> None:
-        self.steps = [self.steps_for(source) for source in sources]
+    def update(self, sources: list[Source], unchanged: int = 0) -> None:
+        """The first so many sources are as they were at the last update."""
+        self.steps[unchanged:] = [self.steps_for(source) for source in sources[unchanged:]]
+        keys = self._settings.index.keys
         labels = {
             name: self.feeds[source.name, field.name]
-            for source in sources
+            for source in (sources if keys else ())
             for field in source.fields
             for name in (field.name, field.label)
             if field.kind != "ignore"
         }
-        keys = self._settings.index.keys
         self.custom_keys = np.full((len(keys), max(map(len, keys), default=1)), -1, np.int64)
         for row, key in enumerate(keys):
             self.custom_keys[row, : len(key)] = [labels.get(label, -1) for label in key]

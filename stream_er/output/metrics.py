@@ -32,6 +32,7 @@ _GAUGES = {
     "largest": ("largest_entity_records", "Records in the largest entity."),
     "loss": ("model_loss", "The model's log loss on its latest training pairs."),
     "drift": ("model_drift", "How far its latest training moved the model's weights."),
+    "until_revision": ("changes_until_revision", "0 while the model is being learned anew."),
 }
 _ESTIMATE_LASTS_S = 60
 
@@ -71,7 +72,7 @@ class EngineMetrics(Collector):
 
     def measure(self, resolver: "Resolver", shard: int = 0) -> None:
         """Show its summary. Its quality is estimated each minute, or when it has grown by half."""
-        self.show(resolver.summary(), shard)
+        self.show(resolver.summary() | {"until_revision": resolver.changes_until_revision}, shard)
         last, now = self._estimates.get(shard), time.monotonic()
         if not last or now - last.made_at > _ESTIMATE_LASTS_S or len(resolver) > 1.5 * last.records:
             self._estimates[shard] = _Estimate(resolver.quality(), len(resolver), now)

@@ -15,6 +15,12 @@ def union(*parts: Array) -> Array:
     return numbers[keep]
 
 
+def among(numbers: Array, others: Array) -> Array:
+    """For each number, whether it is one of the others."""
+    others = np.sort(others)
+    return others.searchsorted(numbers) != others.searchsorted(numbers, "right")
+
+
 def without(numbers: Array, others: Array) -> Array:
-    numbers, others = union(numbers), np.sort(others)
-    return numbers[others.searchsorted(numbers) == others.searchsorted(numbers, "right")]
+    numbers = union(numbers)
+    return numbers[~among(numbers, others)]

@@ -88,7 +88,20 @@ class Source(msgspec.Struct):
 
     @property
     def holds_mentions(self) -> bool:
-        return any(field.of_mention for field in self.fields)
+        return bool(self.fields) and self.fields[0].of_mention  # they are its first fields
+
+
+# By kind, and by whether the field has a name and values: the most values that one field has seen.
+_Votes = dict[tuple[KindName, bool], int]
+
+
+class _Labels:
+    """What a further source must know of the earlier ones' labels."""
+
+    def __init__(self) -> None:
+        self.aligned: set[str | None] = set()
+        self.aside: set[str] = set()
+        self.votes: dict[str, _Votes] = defaultdict(dict)
 
 
 class Catalog:
@@ -102,6 +115,9 @@ class Catalog:
         self._due = {number for number, source in enumerate(self.sources) if source.is_due}
         # The shared schema of the first so many sources, to which a new one has only to be added.
         self._shared, self._sharing = SharedSchema(), 0
+        self._labels = _Labels()
+        self.edition = 0  # rises whenever a field may have changed, other than in a new source
+        self._has_news = False
 
     def admit(self, rows: Rows) -> tuple[int, bytes]:
         """Register what is new. Returns the source's number and the rows in its field order."""
@@ -110,6 +126,7 @@ class Catalog:
                 raise InputError(f"a state holds at most {MAX_SOURCES} sources")
             self.numbers[rows.source] = len(self.sources)
             self.sources.append(Source(rows.source))
+            self._has_news = True
         number = self.numbers[rows.source]
         source = self.sources[number]
         places = {name: place for place, name in enumerate(source.names)}
@@ -126,6 +143,7 @@ class Catalog:
         for field, count in zip(self.sources[source].fields, filled.tolist(), strict=True):
             if field.judged_on < ENOUGH_VALUES:
                 field.seen += count
+                self._has_news |= count > 0
         if self.sources[source].is_due:
             self._due.add(source)
 
@@ -138,18 +156,30 @@ class Catalog:
 
         A source is sampled only if it has news, or teaches a label to one that has.
         """
-        before = self._decisions()
+        known, self._has_news = self._sharing, True
+        is_added = min(self._due, default=-1) >= known > 0 and not (matches or self._settings.only)
+        before = self._decisions(self.sources[known * is_added :])
         self._samples.draw_from(sample_of)
         self._align(matches)
         self._samples.forget()
         self._due.clear()
-        self._label()
-        self._apply_settings()
-        self._harmonise()
-        self._apply_settings()
+        # So that a further source costs the same however many there are.
+        if is_added and not before and self._decide(self.sources[known:]):
+            return False
+        before = self._decisions(self.sources[: known * is_added]) | before
+        self._labels, self.edition = _Labels(), self.edition + 1
+        self._decide(self.sources)
         self._keep_only_wanted()
-        after = self._decisions()
+        after = self._decisions(self.sources)
         return any(after[key] != decision for key, decision in before.items())
+
+    def _decide(self, sources: list[Source]) -> bool:
+        """Give these sources' fields labels and kinds. Returns whether the earlier ones' stand."""
+        stand = self._label(sources)
+        self._apply_settings(sources)
+        stand &= self._harmonise(sources)
+        self._apply_settings(sources)
+        return stand
 
     def _align(self, matches: Sequence[Match]) -> None:
         counts = Counter(self.numbers[source] for match in matches for source, _ in match)
@@ -207,21 +237,25 @@ class Catalog:
                 field.european = has_decimal_comma(shown)
             field.judged_on = field.seen
 
-    def _label(self) -> None:
+    def _label(self, sources: list[Source]) -> bool:
         """A field that stands aside shares its label only with its like of the same name."""
-        tables = [source for source in self.sources if not source.holds_mentions]
-        taken = {field.aligned for source in tables for field in source.fields}
-        for source in tables:
-            for field in source.fields:
-                field.kind = field.inferred or field.kind
-                field.label = field.name if field.aligned is None else field.aligned
-                while field.aligned is None and field.label in taken:
-                    field.label = f"{source.name}/{field.label}"
+        fields = [(s, field) for s in sources if not s.holds_mentions for field in s.fields]
+        aligned, taken = {field.aligned for _, field in fields}, self._labels.aligned
+        stand = self._labels.aside.isdisjoint(aligned)
+        taken |= aligned
+        for source, field in fields:
+            field.kind = field.inferred or field.kind
+            field.label = field.name if field.aligned is None else field.aligned
+            while field.aligned is None and field.label in taken:
+                field.label = f"{source.name}/{field.label}"
+            if field.aligned is None:
+                self._labels.aside.add(field.label)
+        return stand
 
-    def _decisions(self) -> dict[tuple[str, str], tuple[object, ...]]:
+    def _decisions(self, sources: list[Source]) -> dict[tuple[str, str], tuple[object, ...]]:
         return {
             (source.name, field.name): (field.kind, field.label, field.european, field.respelling)
-            for source in self.sources
+            for source in sources
             for field in source.fields
             if field.judged_on > 0
         }
@@ -237,9 +271,9 @@ class Catalog:
             given[time] = "ignore"
         return {name: cast(KindName, kind) for name, kind in given.items() if kind}
 
-    def _apply_settings(self) -> None:
+    def _apply_settings(self, sources: list[Source]) -> None:
         settings = self._settings
-        for source in self.sources if settings.fields or settings.time or settings.sources else ():
+        for source in sources if settings.fields or settings.time or settings.sources else ():
             declared = self._declared_kinds(source)
             for field in source.fields:
                 field.kind = declared.get(field.name, field.kind)
@@ -265,29 +299,28 @@ class Catalog:
                     given = self.settings_of(source.name, field.name)
                     field.kind = "ignore" if given.kind else "identifier"
 
-    def _harmonise(self) -> None:
+    def _harmonise(self, sources: list[Source]) -> bool:
         """Give the fields of one label kinds that can be compared."""
         labelled: dict[str, list[Field]] = defaultdict(list)
-        for source in self.sources:
+        for source in sources:
             for field in source.fields:
                 if field.kind != "ignore" and not field.of_mention:
                     labelled[field.label].append(field)
-        for fields in labelled.values():
-            if len({field.kind for field in fields}) == 1:
-                continue
-            known = [f for f in fields if f.seen and not is_anonymous(f.name)] or fields
-            leader = max(
-                known,
-                key=lambda field: (
-                    field.kind in POOLED - {"person", "given", "middle", "family"},
-                    field.seen,
-                ),
-            )
-            kinds = {field.kind for field in known} - POOLED
-            kind = leader.kind if leader.kind in POOLED else min(kinds, key=_GENERAL_FIRST.index)
+        stand = True
+        for label, fields in labelled.items():
+            votes = self._labels.votes[label]
+            earlier = [own for own, _ in votes]
+            before = _common_kind(votes) if votes else None
             for field in fields:
-                if field.kind not in POOLED or (field.kind == "person" and kind not in POOLED):
-                    field.kind = kind
+                vote = field.kind, bool(field.seen) and not is_anonymous(field.name)
+                if field.seen > votes.get(vote, -1):
+                    votes.pop(vote, None)  # of two that have seen as much, the earlier leads
+                    votes[vote] = field.seen
+            kind = _common_kind(votes)
+            stand &= all(_suited(own, kind) == _suited(own, before or kind) for own in earlier)
+            for field in fields:
+                field.kind = _suited(field.kind, kind)
+        return stand
 
     def reconsider(self) -> None:
         """Have every field judged again, as when the settings have changed."""
@@ -295,13 +328,26 @@ class Catalog:
             for field in source.fields:
                 field.judged_on, field.inferred = min(field.judged_on, 1), None
         self._due, self._sharing = {k for k, one in enumerate(self.sources) if one.is_due}, 0
-        self._shared = SharedSchema()
+        self._shared, self._has_news = SharedSchema(), True
 
     def save(self) -> None:
-        encoded = msgspec.json.encode(self.sources)
-        if encoded != self._stored:
+        if self._has_news and (encoded := msgspec.json.encode(self.sources)) != self._stored:
             self._store.put(CATALOG_KEY, encoded)
             self._stored = encoded
+        self._has_news = False
+
+
+def _common_kind(votes: _Votes) -> KindName:
+    known = {vote: seen for vote, seen in votes.items() if vote[1]} or votes
+    names = {"person", "given", "middle", "family"}
+    leader, _ = max(known, key=lambda vote: (vote[0] in POOLED - names, known[vote]))
+    if leader in POOLED:
+        return leader
+    return min((kind for kind, _ in known if kind not in POOLED), key=_GENERAL_FIRST.index)
+
+
+def _suited(own: KindName, common: KindName) -> KindName:
+    return common if own not in POOLED or (own == "person" and common not in POOLED) else own
 
 
 def _reordered(data: bytes, order: list[int]) -> bytes:

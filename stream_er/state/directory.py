@@ -1,6 +1,5 @@
 """From a record's source and id to its number, and back."""
 
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -153,7 +152,10 @@ class Directory:
         _copy_ids(self._keys, numbers, data)
         return data, offsets
 
-    def ids(self, numbers: Array) -> list[str]:
+    def id_rows(self, numbers: Array) -> bytes:
+        """The ids, each with a row's terminator after it."""
         packed, offsets = self.packed_ids(numbers)
-        data, ends = packed.tobytes(), offsets.tolist()
-        return [data[start:end].decode() for start, end in pairwise(ends)]
+        return np.insert(packed, offsets[1:], ROW[0]).tobytes()
+
+    def ids(self, numbers: Array) -> list[str]:
+        return [*map(bytes.decode, self.id_rows(numbers).split(ROW)[:-1])]

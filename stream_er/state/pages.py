@@ -1,6 +1,7 @@
 """Tables indexed by record number, stored a page at a time so that a restart loads them in bulk."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 
@@ -25,6 +26,7 @@ PLACEMENT = np.dtype(
         ("flags", "<u2"),
     ]
 )
+_PAGES_AT_ONCE = 256
 _EMPTY_PAGE = ROW * (ROWS_IN_PAGE - 1)
 
 
@@ -33,15 +35,20 @@ def _key(prefix: bytes, page: int) -> bytes:
 
 
 def _row_pages(store: Store, pages: list[int]) -> Iterator[list[bytes]]:
-    stored = store.get_many([_key(ROWS_PREFIX, page) for page in pages])
-    return ((page or _EMPTY_PAGE).split(ROW) for page in stored)
+    for start in range(0, len(pages), _PAGES_AT_ONCE):
+        keys = [_key(ROWS_PREFIX, page) for page in pages[start : start + _PAGES_AT_ONCE]]
+        yield from [(page or _EMPTY_PAGE).split(ROW) for page in store.get_many(keys)]
 
 
 def read_rows(store: Store, numbers: Array) -> list[bytes]:
     """The packed rows of these records; an empty one where a number is not in use."""
     pages, places = np.unique(numbers // ROWS_IN_PAGE, return_inverse=True)
-    rows = [row for page in _row_pages(store, pages.tolist()) for row in page]
-    return [rows[place] for place in (places * ROWS_IN_PAGE + numbers % ROWS_IN_PAGE).tolist()]
+    order = np.argsort(places, kind="stable")
+    within = iter((numbers[order] % ROWS_IN_PAGE).tolist())
+    # A page at a time, or all the other rows of every page would be in memory at once.
+    wanted = zip(_row_pages(store, pages.tolist()), np.bincount(places).tolist(), strict=True)
+    rows = [page[place] for page, count in wanted for place in islice(within, count)]
+    return [*map(rows.__getitem__, np.argsort(order).tolist())]
 
 
 def write_rows(
