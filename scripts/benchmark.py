@@ -6,6 +6,9 @@
 The groups, of which all but `scale` run by default:
 
     people     a whole run beside the peer: time, memory and B-cubed F1
+    threads    the same run on 1, 2, 4 and 8 threads; the share on one thread; how evenly it divides
+    shapes     50 columns, product titles and one column of names, against the people
+    sources    1,000 small sources against 100
     open       adding to an open state; look-up and search over HTTP, idle and under load
     match      looking a tenth as many rows up in a state, and estimating its quality
     formats    each input format, the table API and a mapped source, against CSV
@@ -23,6 +26,7 @@ TOOLS is a folder with three scripts, which are not part of this project:
     splink_people.py PEOPLE.csv RESULT.csv        the peer; --peer names another
 
 They run under --python, which must have their packages. The default, `uv run`, installs them.
+--peer-python runs the peer under another.
 --data is the folder of the data sets, by default TOOLS/../data. --work keeps the generated input
 for the next run. The rest needs this project's `dev` packages.
 """
@@ -40,6 +44,9 @@ from bench.workbench import Workbench
 
 GROUPS = {
     "people": "whole_runs:beside_the_peer",
+    "threads": "threads:on_any_number",
+    "shapes": "shapes:against_people",
+    "sources": "shapes:many_sources",
     "open": "open_state:changes_and_reads",
     "match": "screening:match_and_quality",
     "formats": "formats:against_csv",
@@ -65,6 +72,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--peer", default="splink_people.py")
     parser.add_argument("--python", default="uv run --quiet --no-project")
+    parser.add_argument("--peer-python", help="if the peer needs another than --python")
     parser.add_argument("--data", type=Path)
     parser.add_argument("--work", type=Path)
     options = parser.parse_args()
@@ -76,6 +84,7 @@ def main() -> None:
             data=options.data or options.tools.resolve().parent / "data",
             python=shlex.split(options.python),
             peer=options.peer,
+            peer_python=shlex.split(options.peer_python or options.python),
             records=options.records,
             seed=options.seed,
             inputs=options.work or Path(scratch),

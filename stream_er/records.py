@@ -77,7 +77,7 @@ class Rows:
     times: NDArray[np.float64] | None = None  # epoch seconds for each row; NaN where unknown
 
     def __len__(self) -> int:
-        return self.data.count(ROW)
+        return count_rows(self.data)
 
     @classmethod
     def of(
@@ -91,6 +91,10 @@ class Rows:
         names = tuple({name: None for _, fields in changes if fields for name in fields})
         data = b"".join([_pack(record_id, fields, names) for record_id, fields in changes])
         return cls(source, names, data, None if times is None else np.array(times, np.float64))
+
+
+def count_rows(data: bytes) -> int:
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ROW[0]))  # bytes.count is slow
 
 
 def _pack(record_id: str, fields: Mapping[str, Value] | None, names: Sequence[str]) -> bytes:

@@ -386,5 +386,7 @@ def warm_up() -> None:
         resolver.add([{"id": str(n), "name": "Ada Example", "title": "a note"} for n in range(2)])
         resolver.feedback("default/0", "default/1", same=True)
         resolver.undo(resolver.split("default/0", overrule=True))
+        resolver.engine.sampler.compile(resolver.engine.held, resolver.engine.model)
+        resolver.engine.count_new(resolver.engine.records.numbers())
         resolver.engine.tallies.largest_untallied = 0
         resolver.entity_messages(resolver.remove("default", "1"))

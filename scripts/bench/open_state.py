@@ -56,6 +56,10 @@ def _from_python(state: Path, arrivals: Iterator[Row]) -> Figures:
             batches = [[*islice(arrivals, size)] for _ in range(repeats)]
             taken = _times(lambda batch: resolver.add(batch, "people"), batches)
             yield f"`Resolver.add` of {size:,}", _percentiles(taken)
+    with Resolver(None, Settings(time=TIMED[1])) as resolver:
+        resolver.add([*islice(arrivals, _SAMPLE)])
+        taken = _times(resolver.add, [*islice(arrivals, 1000)])
+        yield "The same in a temporary state, which does not wait for the disk", _percentiles(taken)
 
 
 def _over_http(address: str, stored: list[Row], arrivals: Iterator[Row]) -> Figures:

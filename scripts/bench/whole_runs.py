@@ -62,8 +62,12 @@ def data_sets(bench: Workbench) -> Figures:
         yield f"{count:,} mentions, {how}", str(bench.resolve("--documents", path))
 
 
+def small_file(bench: Workbench) -> Path:
+    return write_rows(bench.scratch / "small.csv", islice(read_rows(bench.people(5000)), 100))
+
+
 def start_up(bench: Workbench) -> Figures:
-    small = write_rows(bench.scratch / "small.csv", islice(read_rows(bench.people(5000)), 100))
+    small = small_file(bench)
     yield "`--help`", str(min(measure(*STREAM_ER, "--help") for _ in range(_REPEATS)))
     yield "A 100-row file", str(min(bench.resolve(small) for _ in range(_REPEATS)))
     first = bench.resolve(small, STREAM_ER_CACHE=str(bench.scratch / "no-kernels"))

@@ -55,6 +55,7 @@ class Workbench:
     data: Path
     python: list[str]  # the command that runs the tools
     peer: str
+    peer_python: list[str]
     records: int
     seed: int
     inputs: Path  # may outlive the run
@@ -65,7 +66,9 @@ class Workbench:
         return self.scratch / "result.csv"
 
     def tool(self, name: str, *arguments: str | Path) -> Cost:
-        return measure(*self.python, self.tools / name, *arguments)
+        return measure(
+            *(self.peer_python if name == self.peer else self.python), self.tools / name, *arguments
+        )
 
     def generated(self, what: str, size_option: str, size: int) -> Path:
         folder = self.inputs / f"{what}-{size}-{self.seed}"

@@ -19,7 +19,7 @@ from stream_er.match.index import (
 )
 from stream_er.match.plan import Plan
 from stream_er.match.postings import BLOCK, Postings, words_for
-from stream_er.records import ROW
+from stream_er.records import ROW, count_rows
 from stream_er.runtime.growing import grown
 from stream_er.runtime.kernels import Array
 from stream_er.runtime.keytable import ENTRY, with_room
@@ -27,7 +27,7 @@ from stream_er.runtime.threads import Threads
 
 GENEROUS_UP_TO = 100_000  # records; past this, keys for slips cost more than they find
 _SHARED_FROM_BYTES = 50_000
-_INDEXED_AT_ONCE = 25_000  # records
+_INDEXED_AT_ONCE, _LISTED_AT_ONCE = 25_000, 2048  # records
 _SURELY_NEW, _MAYBE_NEW = 0.2, 0.84  # shares of a batch's keys; the table is never filled
 
 
@@ -81,15 +81,14 @@ class WorkingSet:
 
     def _encode_in_parts(self, steps: Array, data: bytes, numbers: Array) -> None:
         """Each part goes to arrays of its own, and then they are put end to end."""
-        threads, raw = self._threads, np.frombuffer(data, np.uint8)
+        threads = self._threads
         count = len(threads.parts(4 * len(numbers)))
         cuts = {data.index(ROW, len(data) * k // count) + 1 for k in range(1, count)}
-        spans = [slice(*ends) for ends in pairwise(sorted({0, *cuts, len(data)}))]
-        rows = threads.each(lambda span: np.count_nonzero(raw[span] == ROW[0]), spans)
-        shares = np.split(numbers, np.cumsum(rows)[:-1])
+        spans = [data[start:end] for start, end in pairwise(sorted({0, *cuts, len(data)}))]
+        shares = np.split(numbers, np.cumsum(threads.each(count_rows, spans))[:-1])
 
         def encode_part(k: int) -> tuple[Array, Array]:
-            some = data[spans[k]]
+            some = spans[k]
             tokens, text = np.zeros(len(some) // 8, TOKEN), np.zeros(len(some), np.uint8)
             own = self.corpus._replace(tokens=tokens, text=text)
             own, used = _encoded(own, (0, 0), steps, some, shares[k])
@@ -122,7 +121,7 @@ class WorkingSet:
 
     def _post(self, numbers: Array, waiting: int) -> None:
         threads, shares = self._threads, self._threads.worth(len(numbers) // 8)
-        parts = [numbers[part] for part in threads.parts(len(numbers))]
+        parts = [numbers[part] for part in threads.parts(len(numbers), _LISTED_AT_ONCE)]
         lists = threads.each(self._listed, parts)
         table, postings, used, custom = self.index
         start = end = int(used[POSTINGS_USED])

@@ -1,13 +1,14 @@
 """Each record's entity, in the format that the destination asks for."""
 
 from collections.abc import Iterator
+from contextlib import closing
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
 
+from stream_er.ingest.batching import ReadAhead
 from stream_er.output.destination import LINK_FORMATS, Destination
-from stream_er.output.links import write_links
 from stream_er.output.tabular import ROWS_PER_BATCH, Row, write_batches, write_objects
 from stream_er.runtime import arrays
 
@@ -23,13 +24,16 @@ SCHEMA = pa.schema(
 def write_assignments(target: Destination, resolver: "Resolver", with_fields: bool = False) -> int:
     """Returns how many cells were escaped."""
     if target.format in LINK_FORMATS.values():
+        from stream_er.output.links import write_links
+
         write_links(target, map(as_batch, resolver.assignments()))
         return 0
     if with_fields:
         return write_objects(
             target, lambda: _with_fields(resolver), SCHEMA, lambda row: row["fields"].items()
         )
-    return write_batches(target, SCHEMA, map(as_batch, resolver.assignments()))
+    with closing(ReadAhead(map(as_batch, resolver.assignments()))) as batches:
+        return write_batches(target, SCHEMA, batches)
 
 
 def as_batch(block: "AssignmentBlock") -> pa.RecordBatch:

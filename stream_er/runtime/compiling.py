@@ -1,15 +1,19 @@
-"""The numba pipeline of the kernels.
+"""How numba compiles the kernels, and loads them from its cache.
 
 numba optimises every function that a kernel calls and turns it into machine code, only to do both
 again inside each caller. Here that is done once, for the kernel as a whole.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from types import SimpleNamespace
 from typing import Any
 
+import llvmlite.binding as llvm
 import numba
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import CompilerBase, DefaultPassBuilder
+from numba.core.runtime.nrt import rtsys
 from numba.core.typed_passes import NopythonRewrites
 
 from stream_er.runtime.unsigned_indices import UnsignIndices
@@ -22,6 +26,7 @@ class _Library(JITCodeLibrary):
     """The code of one function. If only other compiled code can call it, it is left as IR."""
 
     _is_step = False
+    _unread_bitcode = b""  # of a kernel from the cache. Only a kernel that calls it needs that
 
     def _optimize_final_module(self) -> None:
         names = (function.name for function in self._final_module.functions)
@@ -40,6 +45,40 @@ class _Library(JITCodeLibrary):
         # A step has no machine code in which numba could note its Python environment.
         return SimpleNamespace(set_env=lambda *_: None) if self._is_step else self._codegen
 
+    @classmethod
+    def _unserialize(cls, codegen: Any, state: Any) -> Any:
+        name, kind, data = state
+        if kind != "object":
+            return super()._unserialize(codegen, state)
+        library = codegen.create_library(name)
+        library.enable_object_caching()
+        library._set_compiled_object(data[0])
+        library._unread_bitcode = data[1]
+        library._finalize_final_module()
+        return library
+
+    def get_pointer_to_function(self, name: str) -> Any:
+        if self._unread_bitcode:
+            return self._codegen._engine.get_function_address(name)
+        return super().get_pointer_to_function(name)
+
+    def _get_module_for_linking(self) -> Any:
+        if self._unread_bitcode:
+            return llvm.parse_bitcode(self._unread_bitcode)
+        return super()._get_module_for_linking()
+
+
+@contextmanager
+def _own_libraries(context: Any) -> Iterator[None]:
+    codegen = context.codegen()  # numba's lock keeps other compilers from it
+    usual = codegen._library_class, config.LOOP_VECTORIZE
+    # The loops are over a few bytes or tokens, which vector code only makes slower.
+    codegen._library_class, config.LOOP_VECTORIZE = _Library, False
+    try:
+        yield
+    finally:
+        codegen._library_class, config.LOOP_VECTORIZE = usual
+
 
 class Pipeline(CompilerBase):
     def define_pipelines(self) -> list[Any]:
@@ -49,11 +88,12 @@ class Pipeline(CompilerBase):
         return [pipeline]
 
     def compile_extra(self, function: Any) -> Any:
-        codegen = self.state.targetctx.codegen()  # numba's lock keeps other compilers from it
-        usual = codegen._library_class, config.LOOP_VECTORIZE
-        # The loops are over a few bytes or tokens, which vector code only makes slower.
-        codegen._library_class, config.LOOP_VECTORIZE = _Library, False
-        try:
+        with _own_libraries(self.state.targetctx):
             return super().compile_extra(function)
-        finally:
-            codegen._library_class, config.LOOP_VECTORIZE = usual
+
+
+def load(cache: Any, signature: Any, context: Any) -> Any:
+    """A kernel from the cache, or None. numba would first import all that it needs to compile."""
+    rtsys.initialize(context)
+    with _own_libraries(context):
+        return cache._load_overload(signature, context)

@@ -19,11 +19,10 @@ import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.core.compiler_lock import global_compiler_lock
-from numba.core.runtime.nrt import rtsys
 from numba.extending import intrinsic, register_jitable
 from numpy.typing import NDArray
 
-from stream_er.runtime.compiling import Pipeline
+from stream_er.runtime.compiling import Pipeline, load
 
 Array = NDArray[Any]
 Row = Any  # one element of a structured array; kernels pass it by reference
@@ -62,14 +61,8 @@ def _cached(function: Function, **options: Any) -> Function:
     finally:
         config.CACHE_DIR = before
     dispatcher.compile = partial(_in_turn, folder / f"{function.__name__}.lock", dispatcher.compile)
-    dispatcher._cache.load_overload = partial(_load, dispatcher._cache)
+    dispatcher._cache.load_overload = partial(load, dispatcher._cache)
     return cast(Function, dispatcher)
-
-
-def _load(stored: Any, signature: Any, context: Any) -> Any:
-    """numba would first import all that it needs for compiling, a fifth of a small run."""
-    rtsys.initialize(context)
-    return stored._load_overload(signature, context)
 
 
 def _in_turn(lock: Path, compile_or_load: Callable[[Any], Any], signature: Any) -> Any:

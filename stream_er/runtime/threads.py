@@ -1,22 +1,34 @@
 """Work on several cores. No result may depend on which thread does what, or on their number."""
 
+import math
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import suppress
 from itertools import count, pairwise
+from pathlib import Path
 from typing import TypeVar
 
 S = TypeVar("S")
 T = TypeVar("T")
 
+_QUOTA_FILES = (  # of cgroups v2 and v1
+    ["/sys/fs/cgroup/cpu.max"],
+    ["/sys/fs/cgroup/cpu/cpu.cfs_quota_us", "/sys/fs/cgroup/cpu/cpu.cfs_period_us"],
+)
 _LEAST_PART = 32  # rows; fewer are not worth waking another thread
 _LARGEST_PART = 16_384  # so that a thread which is held up leaves its share to the others
 
 
 def usable_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    """Those that the process may run on, or fewer if its container has a quota of time."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    for files in _QUOTA_FILES:
+        with suppress(OSError, ValueError):  # no such file, or "max"
+            quota, period = map(int, " ".join(Path(file).read_text() for file in files).split())
+            if quota > 0:
+                return min(cores or 1, math.ceil(quota / period))
+    return cores or 1
 
 
 class Threads:
@@ -59,6 +71,8 @@ class Threads:
 
     def parts(self, rows: int, largest: int = _LARGEST_PART) -> list[slice]:
         """So many rows in equal parts, the same number for each thread."""
+        if rows < _LEAST_PART:
+            return [slice(0, rows)]
         threads = self.worth(rows)
         parts = threads * (rows // (threads * largest) + 1)
         return [slice(*ends) for ends in pairwise(rows * k // parts for k in range(parts + 1))]

@@ -22,6 +22,7 @@ from stream_er.sampler.clusters import (
     members,
     new_clustering,
     set_apart,
+    with_capacity,
 )
 from stream_er.sampler.lanes import Divider, Lanes, lanes_for, one_lane
 from stream_er.sampler.neighbourhood import Workspace, new_workspace
@@ -224,10 +225,12 @@ class Sampler:
             nodes["flags"][numbers] &= ~QUEUED
 
     def compile(self, held: WorkingSet, model: Model) -> None:
-        """Run the two large kernels on no records."""
-        nothing = np.zeros(0, np.int32)
+        """Run the kernels on no records."""
+        nothing, self.state = np.zeros(0, np.int32), with_capacity(self.state, 0)
         out = self._outlooks(held, model, nothing, False)
         self._apply(held, model, nothing, out, Pass(0, 0, 0, False))
+        lanes = self._divider.open(self.state, nothing, out.records)
+        self._divider.close(self.state, lanes, self._sampled)
 
     def _apply(
         self, held: WorkingSet, model: Model, chunk: Array, out: Survey, schedule: Pass

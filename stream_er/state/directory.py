@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stream_er.kinds.lexicon import hash_bytes
-from stream_er.records import ROW
+from stream_er.records import ROW, count_rows
 from stream_er.runtime.growing import grown
 from stream_er.runtime.kernels import Array, inner, kernel, mix, prefetch
 from stream_er.runtime.keytable import ENTRY, home, with_room
@@ -108,7 +108,7 @@ class Directory:
     def scan(self, source: int, data: bytes, fields: int, numbers: Array | None = None) -> Scan:
         """Number the rows. New records take `numbers` if given, as when a state is loaded."""
         table, names, ids, used = self._keys
-        rows = int(np.count_nonzero(np.frombuffer(data, np.uint8) == ROW[0]))  # bytes.count is slow
+        rows = count_rows(data)
         fresh = np.arange(self.size, self.size + rows, dtype=np.int32)
         spare = np.concatenate([self._free[:rows], fresh]) if numbers is None else numbers
         self._keys = Keys(

@@ -104,10 +104,15 @@ def test_a_lane_that_runs_out_of_clusters_leaves_its_rows_for_afterwards(monkeyp
     assert any(map(len, left))
 
 
-def test_the_default_is_the_cores_that_the_process_may_use(monkeypatch):
+@pytest.mark.parametrize(
+    ("quota", "count"), [("max 100000", 3), ("-1 100000", 3), ("150000 100000", 2), ("900 100", 3)]
+)
+def test_the_default_is_the_cores_that_the_process_may_use(quota, count, monkeypatch, tmp_path):
+    (tmp_path / "cpu.max").write_text(quota)
+    monkeypatch.setattr(threads, "_QUOTA_FILES", [[tmp_path / "absent"], [tmp_path / "cpu.max"]])
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0, 3, 5}, raising=False)
     with Resolver() as resolver:
-        assert resolver.engine.threads.count == 3
+        assert resolver.engine.threads.count == count
     assert Settings(threads=5).of_matching() == Settings().of_matching()
 
 
