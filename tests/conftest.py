@@ -18,6 +18,10 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: not item.get_closest_marker("longest"))
+
+
 def _fail_if_skipped(report):
     if report.skipped and os.environ.get("STREAM_ER_NO_SKIPS") == "1":
         reason = report.longrepr[-1] if isinstance(report.longrepr, tuple) else report.longrepr

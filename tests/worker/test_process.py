@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 from rig.changes import make_changes
 from rig.processes import PATIENCE_S, STREAM_ER, until
 
@@ -80,6 +81,7 @@ def test_a_write_that_the_system_refuses_ends_the_worker_and_loses_nothing(strea
     assert len(stream.audit()) == len(changes.records)
 
 
+@pytest.mark.longest
 def test_one_fault_of_each_kind_changes_nothing(broker):
     # It starts a broker of its own, to restart. A short session makes each takeover brief.
     arguments = ["--changes=8000", "--faults=13", "--set=kafka.session.timeout.ms=3000"]
