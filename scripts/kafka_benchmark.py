@@ -41,6 +41,11 @@ def seconds_until(look: Callable[[], object]) -> float:
     return time.monotonic() - started_at
 
 
+def trimmed(value: bytes) -> bytes:
+    """orjson leaves kilobytes of room behind each value."""
+    return bytes(memoryview(value))
+
+
 def wait_for_messages(worker: WorkerProcess, count: int) -> None:
     while worker.metric("stream_er_messages_total") < count:
         time.sleep(0.25)
@@ -111,7 +116,7 @@ def approach_revision(worker: WorkerProcess, stream: Stream, stored: Sequence[Me
         for key, value in stored[:count]:
             fields = orjson.loads(value)
             fields[[*fields][-1]] += " "
-            updates.append((key, orjson.dumps(fields)))
+            updates.append((key, trimmed(orjson.dumps(fields))))
         send(stream.cluster, stream.inputs[0], updates, partitions=6)
         wait_for_messages(worker, int(before) + count)
         stored = [*stored[count:], *updates]
@@ -140,7 +145,8 @@ def main() -> None:
     options, worker_arguments = parser.parse_known_args()
     topic = source_of(options.file)
     file = InputFile(options.file, topic)
-    messages = list(file_messages(file, Settings(), print, allow_updates=True))
+    read_in = file_messages(file, Settings(), print, allow_updates=True)
+    messages = [(key, value and trimmed(value)) for key, value in read_in]
     run = min(LATENCY_RECORDS, len(messages) // 10)
     backlog = len(messages) - 2 * run
 

@@ -297,7 +297,7 @@ class Resolver:
         for start in range(0, len(slots), 5000):
             yield from publishing.entities(self.engine, slots[start : start + 5000], as_of)
 
-    def assignments(self, size: int = 100_000) -> Iterator[AssignmentBlock]:
+    def assignments(self, size: int = 50_000) -> Iterator[AssignmentBlock]:
         numbers = self.engine.records.numbers()
         for start in range(0, len(numbers), size):
             yield publishing.assignment_block(self.engine, numbers[start : start + size])

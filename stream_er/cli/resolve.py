@@ -15,6 +15,7 @@ from stream_er.cli.file_options import file_options
 from stream_er.cli.options import READABLE_FILE, WRITABLE_FILE, settings_options
 from stream_er.cli.state import open_resolver, remember
 from stream_er.ingest.files import InputFile
+from stream_er.runtime.allocator import LARGE_BATCH, give_back
 
 if TYPE_CHECKING:
     from stream_er.config import Settings
@@ -122,7 +123,9 @@ def command(
             for blocks in batches:
                 changes = resolver.apply(blocks)
                 counts.update(changes.counts)
-                console.advance(sum(map(len, blocks)), feed.accepted.total())
+                console.advance(rows := sum(map(len, blocks)), feed.accepted.total())
+                if rows >= LARGE_BATCH:
+                    give_back()
         for deletes in snapshots.deletes(plain):
             counts.update(resolver.apply([deletes]).counts)
         counts.update(held_back.measure_before(resolver))

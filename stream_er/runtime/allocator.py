@@ -3,6 +3,7 @@
 import ctypes
 from contextlib import suppress
 
+LARGE_BATCH = 10_000  # records, after which there is much to give back
 _M_ARENA_MAX = -8
 
 

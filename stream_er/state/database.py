@@ -9,14 +9,22 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from rocksdict import AccessType, DBCompressionType, Options, Rdict, WriteBatch, WriteOptions
+from rocksdict import (
+    AccessType,
+    BlockBasedOptions,
+    DBCompressionType,
+    Options,
+    Rdict,
+    WriteBatch,
+    WriteOptions,
+)
 
 from stream_er.errors import DamagedStateError, StateError
 from stream_er.state import commits
 from stream_er.state.folders import make_folder
 
 DATABASE_FOLDER = "rocksdb"
-_WRITE_BUFFER_BYTES = 16 << 20
+_WRITE_BUFFER_BYTES = 8 << 20
 _DISK_FULL = tuple(map(os.strerror, (errno.ENOSPC, errno.EDQUOT)))
 _FILE_LOST = tuple(map(os.strerror, (errno.ENOENT, errno.EIO)))
 
@@ -131,7 +139,12 @@ class Database:
         options.set_compression_type(DBCompressionType.lz4())
         options.set_write_buffer_size(_WRITE_BUFFER_BYTES)
         # As much is gathered before a compaction as with RocksDB's own, larger buffer.
-        options.set_level_zero_file_num_compaction_trigger(12)
+        options.set_level_zero_file_num_compaction_trigger(16)
+        options.set_level_zero_slowdown_writes_trigger(48)
+        options.set_level_zero_stop_writes_trigger(64)
+        tables = BlockBasedOptions()
+        tables.set_bloom_filter(10, False)  # or a read would unpack a block of every new file
+        options.set_block_based_table_factory(tables)
         options.set_keep_log_file_num(2)
         access = AccessType.read_write() if writable else AccessType.read_only(False)
         if not writable:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from confluent_kafka import KafkaException
 
 from stream_er.errors import DamagedStateError
-from stream_er.runtime.allocator import give_back
+from stream_er.runtime.allocator import LARGE_BATCH, give_back
 from stream_er.worker import resources, seeding
 from stream_er.worker.checkpoint import Checkpoint
 from stream_er.worker.cluster import Cluster
@@ -29,7 +29,6 @@ _FOLLOW_EVERY_S = 0.5
 # Long enough for a fenced owner to hear that it has lost the election, and not fence back.
 _RETRY_AFTER_S = 2.0
 _BARE_OFFSETS_EVERY_S = 1.0
-_LARGE_BATCH = 10_000  # messages
 _HUNG_AFTER_S = 1800.0  # longer than loading the largest shard
 
 
@@ -192,9 +191,9 @@ class Replica:
                 self._with.stopping.wait(_FOLLOW_EVERY_S)
                 continue
             messages = inputs.poll(stage.batch_messages, wait=not stage.unsettled)
-            if was_large and len(messages) < _LARGE_BATCH:  # it has loaded, or has caught up
+            if was_large and len(messages) < LARGE_BATCH:  # it has loaded, or has caught up
                 give_back()
-            was_large = len(messages) >= _LARGE_BATCH
+            was_large = len(messages) >= LARGE_BATCH
             while stall := stage.payloads.fetch_schemas(messages):
                 self.status.stall(stall)
                 self._with.stopping.wait(_FOLLOW_EVERY_S)
