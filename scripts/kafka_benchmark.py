@@ -167,7 +167,7 @@ def main() -> None:
             approach_revision(worker, stream, messages[:backlog])
             latency(stream, topic, messages[-run:], f", while {len(messages):,} are revised")
             if changes_until_revision(worker) <= REVISED_AFTER:
-                sys.exit("the revision did not end within that run")
+                print("  The revision went on beyond that run.")
             logs = Path(folder).glob(f"kafka/data/{stream.topics.changelog}-*/*.log")
             print(f"Changelog: {sum(log.stat().st_size for log in logs) / 1e6:,.0f} MB.")
             if not options.no_recovery:

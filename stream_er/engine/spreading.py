@@ -19,6 +19,7 @@ from stream_er.operators import frequencies
 from stream_er.runtime.kernels import Array
 
 STEP_RECORDS = 16_384  # what the smallest batch spends
+_LONG_STEP_RECORDS = 8 * STEP_RECORDS  # one that goes through the whole state quickly
 _REST_OF_BATCH = 1 << 40
 _STEPS_FOR_ESTIMATION = 40  # by when it has usually ended, so that no batch waits for it
 
@@ -47,13 +48,14 @@ def _count(engine: Engine) -> Generator[int, None, None]:
         # What later batches add is kept. Reversed, it has the type that the kernel is compiled for.
         changes, held, start = np.empty(len(table), np.int32)[::-1], np.zeros(MAX_ATTRIBUTES), 0
         np.negative(table["count"], out=changes)
-        yield STEP_RECORDS
+        yield _LONG_STEP_RECORDS
         # If the table has grown or has been counted meanwhile, the work begins again.
         while engine.held.index.table is table and engine.rarity is scale:
             corpus, index = engine.held.corpus, engine.held.index
             if start == len(order):
                 table["count"] += changes
                 engine.take_tally(frequencies.tally_of(corpus, index, order, groups, held))
+                yield _LONG_STEP_RECORDS
                 return
             last = groups[min(start + STEP_RECORDS, len(order)) - 1]
             some = slice(start, start := int(groups.searchsorted(last, "right")))
@@ -67,11 +69,10 @@ def _weigh(engine: Engine) -> Steps:
     numbers = engine.records.numbers()
     fell = [numbers[:0]]
     for start in range(0, len(numbers), STEP_RECORDS):
-        yield STEP_RECORDS
         some = numbers[start : start + STEP_RECORDS]
         some = some[engine.records.live[some]]
         fell.append(some[engine.weigh(some)])
-    yield STEP_RECORDS
+        yield STEP_RECORDS
     return np.concatenate(fell)
 
 
@@ -98,7 +99,7 @@ def _learn(engine: Engine) -> Generator[int, None, None]:
     engine.learner = learner
     engine.update_model()
     _learn_with(engine, lambda *_, **__: None)
-    yield STEP_RECORDS
+    yield _LONG_STEP_RECORDS
 
 
 def _learn_with(engine: Engine, estimate: Callable[..., None]) -> None:

@@ -149,7 +149,8 @@ def _count(corpus: Corpus, order: Array, shares: Array, words: Vocabulary, count
 
 def count_vocabulary(corpus: Corpus, order: Array, groups: Array) -> Vocabulary:
     """`order` has each entity's records together, and `groups` tells the entities apart."""
-    mentions = (corpus.records["mention"][order] > 0) & (corpus.records["count"][order] > 0)
+    records = corpus.records[: order.max(initial=0) + 1]
+    mentions = ((records["mention"] > 0) & (records["count"] > 0))[order]
     order, groups = order[mentions], groups[mentions]
     if not len(order):
         return Vocabulary(np.full(1, 4 * NATS, np.uint8), np.zeros(1, BEARERS), np.zeros(1, ENTRY))
