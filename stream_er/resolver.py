@@ -30,6 +30,7 @@ from stream_er.inspection.similarity import decayed_similarity
 from stream_er.model import decay
 from stream_er.quality.report import Quality, quality
 from stream_er.records import Decision, Feedback, Fields, Judgement, Key, Rows, Undo
+from stream_er.runtime.allocator import LARGE_BATCH, give_back
 from stream_er.runtime.kernels import Array
 from stream_er.runtime.number_sets import union
 from stream_er.state.records import Written
@@ -64,6 +65,8 @@ class Resolver:
         self.engine = Engine(self.store, self.settings, self._shard)
         self._reviser, self._garbage, self._damaged = Reviser(self.engine), 0, False
         self._republisher = Republisher(self.engine)
+        if len(self) >= LARGE_BATCH:
+            give_back()
 
     # The life of one batch.
 

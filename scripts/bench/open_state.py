@@ -58,6 +58,7 @@ def _from_python(state: Path, arrivals: Iterator[Row]) -> Figures:
             yield f"`Resolver.add` of {size:,}", _percentiles(taken)
     with Resolver(None, Settings(time=TIMED[1])) as resolver:
         resolver.add([*islice(arrivals, _SAMPLE)])
+        resolver.settle()
         taken = _times(resolver.add, [*islice(arrivals, 1000)])
         yield "The same in a temporary state, which does not wait for the disk", _percentiles(taken)
 

@@ -123,8 +123,8 @@ def command(
             for blocks in batches:
                 changes = resolver.apply(blocks)
                 counts.update(changes.counts)
-                console.advance(rows := sum(map(len, blocks)), feed.accepted.total())
-                if rows >= LARGE_BATCH:
+                console.advance(size := sum(map(len, blocks)), feed.accepted.total())
+                if size >= LARGE_BATCH:
                     give_back()
         for deletes in snapshots.deletes(plain):
             counts.update(resolver.apply([deletes]).counts)

@@ -184,14 +184,14 @@ class Replica:
     def _consume(
         self, stage: Stage, inputs: Inputs, transactions: Transactions, checkpoint: Checkpoint
     ) -> None:
-        committed_at, was_large = 0.0, True
+        committed_at, was_large = 0.0, False
         while True:
             self._check_elected()
             if self._must_wait(inputs):
                 self._with.stopping.wait(_FOLLOW_EVERY_S)
                 continue
             messages = inputs.poll(stage.batch_messages, wait=not stage.unsettled)
-            if was_large and len(messages) < LARGE_BATCH:  # it has loaded, or has caught up
+            if was_large and len(messages) < LARGE_BATCH:  # it has caught up
                 give_back()
             was_large = len(messages) >= LARGE_BATCH
             while stall := stage.payloads.fetch_schemas(messages):
