@@ -15,7 +15,6 @@ from stream_er.cli.file_options import file_options
 from stream_er.cli.options import READABLE_FILE, WRITABLE_FILE, settings_options
 from stream_er.cli.state import open_resolver, remember
 from stream_er.ingest.files import InputFile
-from stream_er.runtime.allocator import LARGE_BATCH, give_back
 
 if TYPE_CHECKING:
     from stream_er.config import Settings
@@ -123,9 +122,7 @@ def command(
             for blocks in batches:
                 changes = resolver.apply(blocks)
                 counts.update(changes.counts)
-                console.advance(size := sum(map(len, blocks)), feed.accepted.total())
-                if size >= LARGE_BATCH:
-                    give_back()
+                console.advance(sum(map(len, blocks)), feed.accepted.total())
         for deletes in snapshots.deletes(plain):
             counts.update(resolver.apply([deletes]).counts)
         counts.update(held_back.measure_before(resolver))
