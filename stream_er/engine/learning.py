@@ -4,8 +4,9 @@ import numpy as np
 
 from stream_er.engine.parts import Engine
 from stream_er.model.pairs import describe
-from stream_er.operators.examples import generate
+from stream_er.operators.examples import generate, sample_of
 from stream_er.operators.histories import curves_from_histories
+from stream_er.operators.witnesses import hear
 from stream_er.runtime.kernels import Array
 from stream_er.runtime.number_sets import union
 from stream_er.sampler.clusters import members
@@ -25,9 +26,15 @@ def learn_from_rows(engine: Engine, placed: bool) -> None:
     numbers, held, settings = _plain_records(engine), engine.held, engine.settings
     if len(numbers) < 2 or not settings.ftrl.learn:
         return
-    if (pairs := generate(held, engine.sampler, engine.model, numbers, settings.seed)) is None:
+    names, random = [*engine.catalog.numbers], np.random.default_rng(settings.seed & 0xFFFFFFFF)
+    sample = sample_of(held.corpus.records, numbers, random)
+    lists = np.array([*map(settings.is_duplicate_free, names)])
+    asks = len(names) > 1 and not lists.all()
+    if asks:
+        lists |= hear(held, engine.sampler, engine.model, sample).lists(len(names))
+    pairs = generate(held, engine.sampler, engine.model, numbers, sample, lists, random)
+    if pairs is None:
         return
-    names = [*engine.catalog.numbers]
     counts = np.bincount(held.corpus.records["source"][numbers], minlength=len(names))
     histories = curves_from_histories(engine.records, held.plan, settings.decay.histories)
     records = dict(zip(names, counts.tolist(), strict=True))
@@ -35,6 +42,9 @@ def learn_from_rows(engine: Engine, placed: bool) -> None:
     if placed:
         learn_from_sizes(engine)
     engine.update_model()
+    if asks:
+        engine.learner.follow_witnesses(hear(held, engine.sampler, engine.model, sample), names)
+        engine.update_model()
     learn_from_judgements(engine, *engine.judgements.lessons(_MOST_JUDGED), again=True)
 
 

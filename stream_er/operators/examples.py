@@ -23,11 +23,16 @@ _MATES_DRAWN_FROM = 30
 
 
 def generate(
-    held: WorkingSet, sampler: Sampler, model: Model, numbers: Array, seed: int
+    held: WorkingSet,
+    sampler: Sampler,
+    model: Model,
+    numbers: Array,
+    sample: Array,
+    lists: Array,
+    random: np.random.Generator,
 ) -> TrainingSet | None:
-    """None if no two of the records may be one entity."""
-    records, random = held.corpus.records, np.random.default_rng(seed & 0xFFFFFFFF)
-    sample = _sample(records, numbers, random)
+    """None if no two of the records may be one entity. `lists` marks sources without duplicates."""
+    records = held.corpus.records
     near = sampler.candidates(held, model, sample, _CANDIDATES, -np.inf, by_entity=False).records
     close = sample[np.nonzero(near >= 0)[0]], near[near >= 0]
     strata = [
@@ -40,7 +45,7 @@ def generate(
     stratum = np.repeat(np.arange(3), [len(one[0]) for one in strata])
     keys = a.astype(np.int64) << 32 | b
     usable = (stratum == 0) | ((a != b) & ~np.isin(keys, keys[stratum == 0]))
-    usable &= (records["source"][a] != records["source"][b]) | (records["exclusive"][a] == 0)
+    usable &= (records["source"][a] != records["source"][b]) | ~lists[records["source"][a]]
     usable &= (records["realm"][a] == records["realm"][b]) & (records["mention"][b] == 0)
     if not usable.any():
         return None
@@ -49,7 +54,7 @@ def generate(
         np.array([records["source"][a], records["source"][b]], int),
         np.full(len(a), -1),
     )
-    contested = (records["exclusive"][b] > 0) & ~is_random
+    contested = lists[sources[1]] & ~is_random
     contests[contested] = np.unique(
         (a.astype(np.int64) << 16 | sources[1])[contested], return_inverse=True
     )[1]
@@ -71,7 +76,7 @@ def generate(
     )
 
 
-def _sample(records: Array, numbers: Array, random: np.random.Generator) -> Array:
+def sample_of(records: Array, numbers: Array, random: np.random.Generator) -> Array:
     """Drawn by their values, so that the order of the rows does not matter."""
     ranks = records["digest"][numbers] * np.uint32(random.integers(1 << 31) * 2 + 1)
     drawn = np.argpartition(ranks, min(8 * _RECORDS, len(ranks) - 1))[: 8 * _RECORDS]

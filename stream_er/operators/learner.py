@@ -17,6 +17,7 @@ from stream_er.model.parameters import Parameters
 from stream_er.model.rivals import TYPICAL_NATS, split
 from stream_er.model.score import FORBIDDEN_NATS, TIME, Model
 from stream_er.model.training_set import TrainingSet
+from stream_er.operators.witnesses import Testimony
 from stream_er.runtime.kernels import Array
 from stream_er.runtime.threads import Threads
 from stream_er.state.store import Store
@@ -85,6 +86,13 @@ class Learner:
         learned.drift = float(np.abs(np.log(learned.miss / before.miss)).max())
         self.learned, self._changed = learned, True
         self._forget_judgements()
+
+    def follow_witnesses(self, testimony: Testimony, names: Sequence[str]) -> None:
+        """Ask more of a match inside a source whose like records are siblings."""
+        inside = self.learned.same_source
+        for source, name in enumerate(names):
+            if nats := round(testimony.sibling_odds(source), 2):
+                inside[name] = min(inside.get(name, 0.0), -nats)
 
     def follow_sizes(self, entity_sizes: Array, sources: Array, names: Sequence[str]) -> None:
         """Take the prior odds of a link from the size of each record's entity."""

@@ -1,0 +1,78 @@
+"""Whether the records of one source that look alike are duplicates, by asking the other sources.
+
+A catalogue's models resemble each other more than they resemble another shop's listing of them,
+so likeness alone cannot tell. But two duplicates have the same best match elsewhere, and two
+siblings each have their own. That holds the other sources out, as `model.rivals` does a column.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from stream_er.match.working_set import WorkingSet
+from stream_er.model.pairs import describe
+from stream_er.model.score import FORBIDDEN_NATS, Model
+from stream_er.runtime.kernels import Array
+from stream_er.sampler.schedule import Sampler
+
+_CANDIDATES = 12
+DUPLICATES_OF_A_LIST = 1 / 3
+MOST_SIBLING_NATS = 25.0
+_ALIKE_NATS = -3.0
+_PREFERS_NATS = 1.0
+
+
+class Testimony(NamedTuple):
+    """For each sampled record, about the record of its own source that is most like it."""
+
+    sources: Array
+    odds: Array  # of the two; -inf if there is none
+    is_linked: Array  # whether it has a match in another source
+    verdicts: Array  # 1 if the two have one match there, -1 if each prefers its own, else 0
+
+    def lists(self, sources: int) -> Array:
+        """For each source, whether it has far fewer duplicates than matches in the others."""
+
+        def count(chosen: Array) -> Array:
+            return np.bincount(self.sources[chosen], minlength=sources)
+
+        confirmed = (count(self.verdicts > 0) + 1) / (count(self.verdicts != 0) + 1)
+        duplicates = count(self.odds > _ALIKE_NATS) * confirmed
+        return np.asarray(duplicates + 2 < DUPLICATES_OF_A_LIST * count(self.is_linked))
+
+    def sibling_odds(self, source: int) -> float:
+        """The log-odds below which more of a source's like records are parted than confirmed."""
+        own = (self.sources == source) & (self.verdicts != 0) & (self.odds > 0)
+        order = np.argsort(self.odds[own], kind="stable")
+        parted = np.cumsum(-self.verdicts[own][order])
+        if not len(parted) or parted.max() <= 2 * np.sqrt(parted.argmax() + 1):  # as by chance
+            return 0.0
+        return min(float(self.odds[own][order][parted.argmax()]), MOST_SIBLING_NATS)
+
+
+def hear(held: WorkingSet, sampler: Sampler, model: Model, sample: Array) -> Testimony:
+    records, declared = held.corpus.records, model.same_source <= -FORBIDDEN_NATS
+    model = model._replace(same_source=model.same_source * declared)
+
+    def best(numbers: Array) -> list[Array]:
+        """The best candidate inside the source and its odds, and the same outside."""
+        near = sampler.candidates(held, model, numbers, _CANDIDATES, _ALIKE_NATS, by_entity=False)
+        inside = records["source"][near.records] == records["source"][numbers, None]
+        found, rows = [], np.arange(len(numbers))
+        for side in (inside, ~inside):
+            odds = np.where(side & (near.records >= 0), near.odds, -np.inf)
+            found += [near.records[rows, odds.argmax(axis=1)], odds.max(axis=1)]
+        return found
+
+    fellows, odds, matches, match_odds = best(sample)
+    is_linked = match_odds > -np.inf
+    asked = np.flatnonzero((odds > -np.inf) & is_linked)
+    _, _, theirs, their_odds = best(fellows[asked])
+    asked, theirs, their_odds = (one[their_odds > -np.inf] for one in (asked, theirs, their_odds))
+    preference = np.minimum(
+        match_odds[asked] - describe(held.corpus, model, sample[asked], theirs).odds,
+        their_odds - describe(held.corpus, model, fellows[asked], matches[asked]).odds,
+    )
+    verdicts = np.zeros(len(sample), int)
+    verdicts[asked] = np.where(preference > _PREFERS_NATS, -1, matches[asked] == theirs)
+    return Testimony(records["source"][sample].astype(int), odds, is_linked, verdicts)
