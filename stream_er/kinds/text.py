@@ -31,6 +31,8 @@ _SYMBOLS = np.array([0] * 48 + [*range(1, 11)] + [0] * 39 + [*range(11, 37)] + [
 _MOST_WORDS = 120  # of one cell
 _TRIGRAMS, _WORDS, _CONTAINED = 0.35, 0.35, 0.3  # their shares in the likeness of two texts
 _OTHER_LETTERS = 0.25  # at most this is lost where words are found as initials or in other fields
+_HALVED_AT = 8  # a text says first what the thing is, so a word this far in counts half
+_OTHER_WORD = 0.2  # is lost where each has a word of its own, rarer than any that they share
 _OTHER_CODE = 0.15  # of the likeness is lost where each text has a number that the other lacks
 _ONLY_DIFFERENCE = 0.55  # and this too where nothing else differs, as in Fund II and Fund III
 _SAME_CODE = 0.03  # of the unlikeness is forgiven for each nat of a shared code, up to half
@@ -95,18 +97,24 @@ class Found(NamedTuple):
     code: float  # the nats of the rarest code found
     plain: float  # the share found of the words that are no code
     missed_code: float  # how surely a code was not found
+    rarest: float  # the nats of the rarest word found
+    rarest_missed: float
 
 
 @inner
 def _found(corpus: Corpus, record: Row, start: int, end: int, credit: Array, side: int) -> Found:
     total = found = squares = found_squares = code = missed_code = plain = plain_found = 0.0
+    rarest = rarest_missed = 0.0
     for i in range(start, end):
         token = corpus.tokens[i]
         if token.flags & REPEAT:
             continue
         weight, share = token.weight / NATS, credit[side, i - record.tokens]
         total, found = total + weight, found + weight * share
-        squares, found_squares = squares + weight**2, found_squares + weight**2 * share
+        square = weight**2 / (1 + (i - start) / _HALVED_AT)
+        squares, found_squares = squares + square, found_squares + square * share
+        rarest = max(rarest, weight * share)
+        rarest_missed = max(rarest_missed, weight * (1 - share) ** 2)
         if token.flags & DIGITS:
             code = max(code, weight * (share > 0.8) * (token.length >= 3))
             missed_code = max(missed_code, 1.0 - share)
@@ -119,6 +127,8 @@ def _found(corpus: Corpus, record: Row, start: int, end: int, credit: Array, sid
         code,
         plain_found / max(plain, 1e-6),
         missed_code,
+        rarest,
+        rarest_missed,
     )
 
 
@@ -141,6 +151,8 @@ def compare(corpus: Corpus, a: Row, b: Row, spans: Spans, work: Comparison) -> i
         + _WORDS * words
         + _CONTAINED * contained
     )
+    own_nats = min(there.rarest_missed, back.rarest_missed) - max(there.rarest, back.rarest)
+    likeness *= 1 - _OTHER_WORD * min(max((own_nats + 1) / 3, 0.0), 1.0)
     only_there = (
         _ONLY_DIFFERENCE
         * (there.plain * back.plain) ** 2

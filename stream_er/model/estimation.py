@@ -9,6 +9,7 @@ whatever grouping explains most, such as an employer's staff. Three things hold 
 - In a duplicate-free source a record has one match at most, so its runners-up are non-matches.
 """
 
+import itertools
 import math
 from collections.abc import Mapping
 
@@ -17,7 +18,7 @@ import numpy as np
 from stream_er.config import Curves, Settings
 from stream_er.kinds import layout as at
 from stream_er.match.plan import Attribute
-from stream_er.model import priors, rivals
+from stream_er.model import priors, rivals, text_names
 from stream_er.model.assembly import MOST_CHANNELS
 from stream_er.model.decay import at_gaps
 from stream_er.model.decay_learning import learn_decay
@@ -40,6 +41,7 @@ _LEAST_FINENESS = 0.3  # of the name's: text that is coarser describes a group
 _NOISE_NATS = 0.05  # an attribute whose evidence in a match is less than this is left out
 _MOST_LASTING = 6  # attributes that are held out beside the name
 _MOST_MATCHED = 0.9  # of the records of duplicate-free sources, as far as the odds go
+_VOUCHING_NATS = 1.5  # other attributes that are worth less together leave the name alone
 _TEXT_KINDS = ("text", "organisation", "long-text")
 
 
@@ -112,6 +114,12 @@ class _Estimator:
     def _is_text(self, attribute: int) -> bool:
         return self._learned.attributes[attribute].kind in _TEXT_KINDS
 
+    def _stands_alone(self, attribute: int) -> bool:
+        """Whether this is a name in free text, and nothing else can tell which pairs match."""
+        others = np.delete(self._learned.worth, [attribute, at.OTHER_TEXT]).sum()
+        is_free = attribute in self._by_text and not self._pairs.is_contested
+        return is_free and others < _VOUCHING_NATS
+
     def _weigh(self) -> None:
         learned = self._learned
         tables = learned.tables({**learned.curves, **self._given})
@@ -145,6 +153,8 @@ class _Estimator:
         learned.rivals = against or learned.rivals
         self.odds = rivals.odds_against(learned.rivals, self._parts).min(axis=0) + self._pair_odds
         self._belief = self._contested_belief()
+        for k in filter(self._stands_alone, self._by_text):
+            self._belief = np.maximum(self._belief, text_names.least_belief(pairs, k))
         for _ in range(3 * pairs.is_contested):
             # Where most records have their match, each that is left has few others to choose from,
             # and so has the other.
@@ -256,7 +266,10 @@ class _Estimator:
     ) -> None:
         learned, prior, k = self._learned, self._prior, attribute
         pairs = counts.sum() + PUREST_PAIRS
-        m = (counts[1:] + PUREST_PAIRS * prior.m[k, 1:]) / (pairs - counts[at.DIFFERENT])
+        usual = prior.m[k, 1:]
+        if self._stands_alone(k):
+            usual = text_names.m_of_copies(self._pairs, k, prior.m[k])
+        m = (counts[1:] + PUREST_PAIRS * usual) / (pairs - counts[at.DIFFERENT])
         # Twins, and a parent and child of one name, are as alike as the purest matches.
         relatives = (
             counts.sum()
@@ -320,6 +333,12 @@ class _Estimator:
         # A name looks rare once its bearers have been merged, so rarity counts for less among them.
         namesakes.weights[learned.naming, 0] *= same
         namesakes.bias += (1 - same) * self._name_nats + priors.NAMESAKE_CHANCES * math.log(same)
+        if learned.naming == self._by_text and not self._pairs.is_contested:
+            for k in itertools.filterfalse(self._stands_alone, self._by_text):
+                nats = text_names.catalogue_nats(self._pairs, k, self._belief)
+                for rival in learned.rivals:
+                    rival.bias -= nats
+        learned.narrowing = self._narrowing
         likelihood = np.logaddexp(0, -np.abs(self.odds))
         learned.loss = float(np.average(likelihood, weights=self._pairs.match_weights))
         return learned

@@ -53,6 +53,7 @@ class Parameters:
     same_source: dict[str, float] = field(default_factory=dict)
     first_link: float | None = None  # see sizes.py
     later_link: float = 0.0
+    narrowing: float = 0.0  # what a first link gains where most records of a list are taken
     loss: float = 0.0
     drift: float = 0.0
 

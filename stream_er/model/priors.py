@@ -85,6 +85,16 @@ TWINS_NATS = 3.5  # one person in thirty is a twin
 # Namesakes tie up every one of a name's entities, so their share counts several times over.
 NAMESAKE_CHANCES = 5.0
 
+# text_names.py
+LEAST_EQUAL_NAMES = 0.12  # of the matches. With fewer, like names are a catalogue's variants
+MOST_CATALOGUE_NATS = 3.0  # since the equal rows may have been removed beforehand
+NEAR_NAME_MATCHES = 0.9  # where nothing but a name is known, so many nearly equal ones are matches
+
+# witnesses.py
+DUPLICATES_OF_A_LIST = 0.5  # fewer, for each record with a match elsewhere, leave it one partner
+RARE_DUPLICATE_NATS = 2.0  # where duplicates are this much rarer, an entity seldom has a third
+MOST_SIBLING_NATS = 25.0  # more than that in common is a copy
+
 # sizes.py
 UNSEEN_ENTITIES = 100  # a small file is a sample of a larger world
 LARGER_ENTITY_ODDS = 3.0  # an entity of n + 1 records can be made in n + 1 ways, from 3 on
@@ -93,7 +103,10 @@ LEAST_MERGE_NATS = 1.0  # below the odds of any pair: entities still in pieces a
 # entity.py
 COHESION_SHARE = 0.25  # the pairs of an entity are far from independent
 LEAST_COHESION, MOST_COHESION = -8.0, 0.75  # in nats, so that no one pair decides
-DOUBT = 2.0  # a pair repels by no more than so many times its evidence against
+DOUBT, DOUBT_NATS = (
+    2.0,
+    3.0,
+)  # a pair repels by at most so many times its evidence against, and this
 # The members of a large entity are often each other's weak matches. Among namesakes, whose other
 # fields agree only along chains, most are.
 SLACK_NATS, NAMESAKE_SLACK_NATS = 4.0, 8.0

@@ -22,9 +22,11 @@ from stream_er.model.constraints import Constraints, force, ruled
 from stream_er.model.priors import (
     COHESION_SHARE,
     DOUBT,
+    DOUBT_NATS,
     IDENTICAL_NATS,
     LEAST_COHESION,
     MOST_COHESION,
+    RARE_DUPLICATE_NATS,
 )
 from stream_er.runtime.kernels import Array, address_of, inlined, inner, shared, wide
 
@@ -152,11 +154,13 @@ def score_pair(corpus: Corpus, model: Model, a: int, b: int, work: Comparison, p
             pair[channel] = UNKNOWN
     pair[LINK], pair[FORCE] = max(link, pair[LEAST_LINK]), 0.0
     odds = pair[LINK] + model.cohesion.offset
-    # Records that merely have little in common to compare do not repel each other.
-    repulsion = max(min(odds + model.cohesion.slack, 0.0), LEAST_COHESION, DOUBT * against)
+    # Records that merely have little in common to compare hardly repel each other.
+    doubt = max(DOUBT * against - DOUBT_NATS, LEAST_COHESION)
+    repulsion = max(min(odds + model.cohesion.slack, 0.0), doubt)
     pair[COHESION] = COHESION_SHARE * (min(odds, MOST_COHESION) if odds > 0 else repulsion)
     inside = model.same_source[one.source] if one.source == other.source else 0.0
-    if inside <= -FORBIDDEN_NATS:
+    # Where a source has few duplicates, every pair pays. Else a large entity could not form.
+    if inside <= -FORBIDDEN_NATS or (inside < -RARE_DUPLICATE_NATS and pair[LEAST_LINK] < 0):
         pair[FORCE] = inside
     elif pair[LEAST_LINK] < 0:
         conflict, pair[LINK] = conflict + inside, pair[LINK] + inside

@@ -16,7 +16,7 @@ from stream_er.runtime.kernels import Array
 
 
 def link_odds(
-    sizes: Array, sources: Array, same_source: Array, pair_odds: float
+    sizes: Array, sources: Array, same_source: Array, pair_odds: float, narrowing: float
 ) -> tuple[float, float]:
     """The log-odds of a first link, and what a later one adds to them.
 
@@ -27,6 +27,8 @@ def link_odds(
     links, lone = np.count_nonzero(sizes > 1) - entities, float(alone.sum())
     open_pairs = (lone * (lone + UNSEEN_ENTITIES) - (1 - np.exp(same_source)) @ alone**2) / 2
     first = math.log((entities + 2) / open_pairs)
+    if narrowing:  # that counts the doubtful matches too, which leave their records alone
+        first = max(first, pair_odds + narrowing)
     # Two entities of several records merge at the odds of a first link and two later ones.
     grown = (links - entities + 1) / (links + 3)
     merge = math.log((LARGER_ENTITY_ODDS * grown) ** 2 / (2 * entities + UNSEEN_ENTITIES))

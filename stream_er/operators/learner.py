@@ -83,6 +83,7 @@ class Learner:
                 if nats and not self._settings.is_duplicate_free(name)
             }
         learned.first_link = min(learned.pair_odds or 0.0, 1 - math.log(pairs.records))
+        learned.first_link += learned.narrowing
         learned.drift = float(np.abs(np.log(learned.miss / before.miss)).max())
         self.learned, self._changed = learned, True
         self._forget_judgements()
@@ -101,6 +102,7 @@ class Learner:
             sources,
             self._same_source(names)[:-1].astype(float),
             self.learned.pair_odds or 0.0,
+            self.learned.narrowing,
         )
         (self.learned.first_link, self.learned.later_link), self._changed = odds, True
 

@@ -11,13 +11,12 @@ import numpy as np
 
 from stream_er.match.working_set import WorkingSet
 from stream_er.model.pairs import describe
+from stream_er.model.priors import DUPLICATES_OF_A_LIST, MOST_SIBLING_NATS
 from stream_er.model.score import FORBIDDEN_NATS, Model
 from stream_er.runtime.kernels import Array
 from stream_er.sampler.schedule import Sampler
 
 _CANDIDATES = 12
-DUPLICATES_OF_A_LIST = 1 / 3
-MOST_SIBLING_NATS = 25.0
 _ALIKE_NATS = -3.0
 _PREFERS_NATS = 1.0
 
@@ -38,7 +37,8 @@ class Testimony(NamedTuple):
 
         confirmed = (count(self.verdicts > 0) + 1) / (count(self.verdicts != 0) + 1)
         duplicates = count(self.odds > _ALIKE_NATS) * confirmed
-        return np.asarray(duplicates + 2 < DUPLICATES_OF_A_LIST * count(self.is_linked))
+        at_most = duplicates + 2 * np.sqrt(duplicates + 1)
+        return np.asarray(at_most < DUPLICATES_OF_A_LIST * count(self.is_linked))
 
     def sibling_odds(self, source: int) -> float:
         """The log-odds below which more of a source's like records are parted than confirmed."""

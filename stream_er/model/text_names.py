@@ -1,0 +1,43 @@
+"""What the levels of a name in free text show by themselves.
+
+Other attributes cannot always vouch for a pair. There may be none, or a thing's variants may share
+them all. But duplicates are made by copying, so their names are often equal, and the more often,
+the fewer are far apart.
+"""
+
+import numpy as np
+
+from stream_er.kinds.layout import CLOSE, EQUAL, PARTIAL
+from stream_er.model import priors
+from stream_er.model.levels import level_counts
+from stream_er.model.training_set import TrainingSet
+from stream_er.runtime.kernels import Array
+
+_MOST_STEPS = (3.0, 0.7, 0.5, 0.4)  # the share at each level over that at the one above it
+_NEAR_FROM, _EQUAL_FROM = CLOSE + 0.3, EQUAL - 0.1
+
+
+def _close_pairs(pairs: TrainingSet, name: int) -> Array:
+    return np.asarray(pairs.compared[name] & ~pairs.is_random)
+
+
+def m_of_copies(pairs: TrainingSet, name: int, prior: Array) -> Array:
+    """From LOOSE to EQUAL, falling off as the two highest levels do, where matches prevail."""
+    rows = _close_pairs(pairs, name)
+    seen = level_counts(pairs.levels[name, rows], pairs.weights[rows])[0]
+    seen += priors.PUREST_PAIRS * prior
+    m = np.cumprod([1, *np.minimum(seen[PARTIAL] / seen[EQUAL], _MOST_STEPS)])[::-1]
+    return np.asarray(m / m.sum())
+
+
+def least_belief(pairs: TrainingSet, name: int) -> Array:
+    """For each pair. Without this, a match that was missed would count as chance, and so on."""
+    belief = np.clip(pairs.levels[name] - _NEAR_FROM, 0, priors.NEAR_NAME_MATCHES)
+    return np.asarray(belief * _close_pairs(pairs, name))
+
+
+def catalogue_nats(pairs: TrainingSet, name: int, belief: Array) -> float:
+    """By how much the pairs that are believed outnumber what their equal names allow."""
+    believed = belief * _close_pairs(pairs, name)
+    allowed = (believed[pairs.levels[name] > _EQUAL_FROM].sum() + 1) / priors.LEAST_EQUAL_NAMES
+    return min(float(np.log(max(believed.sum() / allowed, 1))), priors.MOST_CATALOGUE_NATS)
