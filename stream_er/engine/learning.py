@@ -29,22 +29,21 @@ def learn_from_rows(engine: Engine, placed: bool) -> None:
     names, random = [*engine.catalog.numbers], np.random.default_rng(settings.seed & 0xFFFFFFFF)
     sample = sample_of(held.corpus.records, numbers, random)
     lists = np.array([*map(settings.is_duplicate_free, names)])
-    asks = len(names) > 1 and not lists.all()
+    asks, catalogues = len(names) > 1 and not lists.all(), np.zeros_like(lists)
     if asks:
-        lists |= hear(held, engine.sampler, engine.model, sample).lists(len(names))
-    pairs = generate(held, engine.sampler, engine.model, numbers, sample, lists, random)
+        testimony = hear(held, engine.sampler, engine.model, sample)
+        lists, catalogues = lists | testimony.lists, testimony.catalogues
+    pairs = generate(held, engine.sampler, engine.model, numbers, sample, lists, catalogues, random)
     if pairs is None:
         return
-    counts = np.bincount(held.corpus.records["source"][numbers], minlength=len(names))
     histories = curves_from_histories(engine.records, held.plan, settings.decay.histories)
-    records = dict(zip(names, counts.tolist(), strict=True))
-    engine.learner.estimate(pairs, records, histories, engine.threads, rough=not placed)
-    if placed:
-        learn_from_sizes(engine)
+    engine.learner.estimate(pairs, histories, engine.threads, rough=not placed)
     engine.update_model()
     if asks:
         engine.learner.follow_witnesses(hear(held, engine.sampler, engine.model, sample), names)
         engine.update_model()
+    if placed:
+        learn_from_sizes(engine)
     learn_from_judgements(engine, *engine.judgements.lessons(_MOST_JUDGED), again=True)
 
 

@@ -9,7 +9,6 @@ whatever grouping explains most, such as an employer's staff. Three things hold 
 - In a duplicate-free source a record has one match at most, so its runners-up are non-matches.
 """
 
-import itertools
 import math
 from collections.abc import Mapping
 
@@ -18,7 +17,7 @@ import numpy as np
 from stream_er.config import Curves, Settings
 from stream_er.kinds import layout as at
 from stream_er.match.plan import Attribute
-from stream_er.model import priors, rivals, text_names
+from stream_er.model import namesakes, priors, rivals, text_names
 from stream_er.model.assembly import MOST_CHANNELS
 from stream_er.model.decay import at_gaps
 from stream_er.model.decay_learning import learn_decay
@@ -42,6 +41,7 @@ _NOISE_NATS = 0.05  # an attribute whose evidence in a match is less than this i
 _MOST_LASTING = 6  # attributes that are held out beside the name
 _MOST_MATCHED = 0.9  # of the records of duplicate-free sources, as far as the odds go
 _VOUCHING_NATS = 1.5  # other attributes that are worth less together leave the name alone
+_MANY_NAMESAKES = 0.7  # a higher share of matches among equal names is within the count's error
 _TEXT_KINDS = ("text", "organisation", "long-text")
 
 
@@ -52,15 +52,15 @@ def estimate(
     given: Mapping[str, Curves],
     threads: Threads,
     rough: bool,
-) -> tuple[Parameters, Array]:
-    """Also returns the log-odds of each pair. The `given` curves are not learned."""
+) -> Parameters:
+    """The `given` curves are not learned."""
     estimator = _Estimator(attributes, pairs, settings, given, threads)
     for done in range(_ROUGH_ROUNDS if rough else _ROUNDS):
         estimator.expect()
         estimator.maximise(drops_noise=done > 0)
         if done == 1:
             estimator.hold_out_what_lasts()
-    return estimator.finish(), estimator.odds
+    return estimator.finish()
 
 
 class _Estimator:
@@ -80,6 +80,7 @@ class _Estimator:
         self._is_held = (pairs.filled > 0) | pairs.compared.any(axis=1)
         learned.worth *= self._is_held
         self._pair_odds, self._narrowing = -self._unique, 0.0
+        self._overbelief = 0.0  # of the rivals, by checks that do not depend on them
         self._weigh()
         self.odds = self._evidence.sum(axis=0) + self._pair_odds
         self._belief = sigmoid(self.odds)
@@ -152,6 +153,9 @@ class _Estimator:
             against += self._fit_namesakes()
         learned.rivals = against or learned.rivals
         self.odds = rivals.odds_against(learned.rivals, self._parts).min(axis=0) + self._pair_odds
+        if learned.naming and not pairs.is_contested:
+            self._overbelief = max(self._namesake_nats(), self._catalogue_nats())
+            self.odds -= self._overbelief
         self._belief = self._contested_belief()
         for k in filter(self._stands_alone, self._by_text):
             self._belief = np.maximum(self._belief, text_names.least_belief(pairs, k))
@@ -162,6 +166,36 @@ class _Estimator:
             matched = self._belief[pairs.contests >= 0].sum() / (contests.max() + 1)
             self._narrowing = -2 * math.log(1 - min(matched, _MOST_MATCHED))
             self._belief = self._contested_belief()
+
+    def _equal_names(self) -> tuple[Array, Array]:
+        """The close pairs whose names are equal, weighed so that each record has one say."""
+        pairs = self._pairs
+        equal = pairs.levels[self._learned.naming].min(axis=0) > at.PARTIAL
+        rows = np.flatnonzero(equal & ~pairs.is_random)
+        record, weights = np.unique(pairs.a[rows], return_inverse=True)[1], pairs.weights[rows]
+        return rows, weights / np.bincount(record, weights)[record]
+
+    def _namesake_nats(self) -> float:
+        """By how much the rivals believe too much in an equal name."""
+        naming = self._learned.naming
+        rows, weights = self._equal_names()
+        others = [
+            k
+            for k in self._inputs(*naming, at.MIDDLE, at.SUFFIX, at.OTHER_TEXT)
+            if k < len(self._is_held)
+        ]
+        share = namesakes.matching_share(self._pairs, rows, weights, self._evidence, others)
+        nats = namesakes.held_to(share, self.odds[rows], weights) if share < _MANY_NAMESAKES else 0
+        if nats > 0.5:
+            self._learned.namesakes = max(self._learned.namesakes, 1 - share)
+        return nats
+
+    def _catalogue_nats(self) -> float:
+        """By how much they believe too much in a like name."""
+        names = self._by_text
+        if len(names) != 1 or names != self._learned.naming or self._stands_alone(names[0]):
+            return 0.0
+        return text_names.catalogue_nats(self._pairs, names[0], sigmoid(self.odds))
 
     def _contested_belief(self) -> Array:
         belief, contested = sigmoid(self.odds), self._pairs.contests >= 0
@@ -214,25 +248,21 @@ class _Estimator:
         whole = self._whole_name if len(naming) > 1 else self._views[naming[0]]
         if len(naming) > 1:
             self._fit(whole, rows, others, name, doubting=not whole.fits)
-        (namesakes,) = self._namesakes.rivals
-        namesakes.weights[others] = whole.rivals[0].weights[others]
-        rest = np.einsum("as,sap->p", namesakes.weights[others], self._parts[:, others])[rows]
+        (rival,) = self._namesakes.rivals
+        rival.weights[others] = whole.rivals[0].weights[others]
+        rest = np.einsum("as,sap->p", rival.weights[others], self._parts[:, others])[rows]
         odds = self._fit(self._namesakes, rows, np.array(naming), rest, self._namesakes.fits < 2)
 
-        equal = (pairs.levels[naming][:, rows].min(axis=0) > at.PARTIAL) & ~pairs.is_random[rows]
-        record, weights = (
-            np.unique(pairs.a[rows][equal], return_inverse=True)[1],
-            pairs.weights[rows][equal],
-        )
-        weights = weights / np.bincount(record, weights)[record]  # each record has one say
+        equal, weights = self._equal_names()
+        equal = np.searchsorted(rows, equal)
         found, expected = (
             weights @ sigmoid((one + rest)[equal]) + PUREST_PAIRS
             for one in (odds, name + self._pair_odds)
         )
         learned.namesakes = max(1 - float(found / expected), 0.0)
-        earned = odds[equal] - self._pair_odds - namesakes.bias
+        earned = odds[equal] - self._pair_odds - rival.bias
         self._name_nats = float(earned.mean()) if equal.any() else 0.0
-        return [namesakes, *(whole.rivals if len(naming) > 1 else [])]
+        return [rival, *(whole.rivals if len(naming) > 1 else [])]
 
     def maximise(self, drops_noise: bool) -> None:
         learned, pairs = self._learned, self._pairs
@@ -307,7 +337,7 @@ class _Estimator:
             learned.firmness[k] = 1
             if not self._is_text(k):  # text varies with the hand that wrote it, and still lasts
                 learned.miss[k] = priors.NAME_MISS
-            self._hold_out(k, [Rival("namesakes", (k,), rivals.strangers(learned).weights, 0.0)])
+            self._hold_out(k, rivals.rivals_of_lasting(learned, k, self._unique))
 
     def _seems_to_last(self, k: int) -> bool:
         attribute, pairs, is_site = (
@@ -328,16 +358,13 @@ class _Estimator:
         return bool(prior_of(attribute).role & priors.LASTS and agree.mean() > _LASTING_AGREES)
 
     def finish(self) -> Parameters:
-        learned, (namesakes,) = self._learned, self._namesakes.rivals
+        learned, (rival,) = self._learned, self._namesakes.rivals
         learned.pair_odds, same = self._pair_odds, 1 - learned.namesakes
         # A name looks rare once its bearers have been merged, so rarity counts for less among them.
-        namesakes.weights[learned.naming, 0] *= same
-        namesakes.bias += (1 - same) * self._name_nats + priors.NAMESAKE_CHANCES * math.log(same)
-        if learned.naming == self._by_text and not self._pairs.is_contested:
-            for k in itertools.filterfalse(self._stands_alone, self._by_text):
-                nats = text_names.catalogue_nats(self._pairs, k, self._belief)
-                for rival in learned.rivals:
-                    rival.bias -= nats
+        rival.weights[learned.naming, 0] *= same
+        rival.bias += (1 - same) * self._name_nats + priors.NAMESAKE_CHANCES * math.log(same)
+        for each in learned.rivals:
+            each.bias -= self._overbelief
         learned.narrowing = self._narrowing
         likelihood = np.logaddexp(0, -np.abs(self.odds))
         learned.loss = float(np.average(likelihood, weights=self._pairs.match_weights))

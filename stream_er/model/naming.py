@@ -49,7 +49,8 @@ def naming_attributes(
         return personal + ([_name_of_things(texts, pairs).number] if texts else [])
     # The person may be only the author or the artist of the thing that the row is.
     people = distinct_share(pairs.digests[:, GIVEN] + pairs.digests[:, FAMILY])
-    finer = [t for t in texts if t.lasting > _MOST and t.fineness > people and not t.is_long]
+    texts = [text for text in texts if pairs.filled[text.number] > _MOST and not text.is_long]
+    finer = [text for text in texts if text.lasting > _MOST and text.fineness > people]
     return personal + [text.number for text in sorted(finer, key=lambda t: -t.fineness)[:1]]
 
 

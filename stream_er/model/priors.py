@@ -81,9 +81,10 @@ HOUSEMATES_NATS = 0.7  # half as many records have a housemate
 SIBLINGS_NATS = -0.5  # more have another branch, model or paper of one author, with a like name
 GROUP_NATS = 1.5  # where no header says what the name is, nothing suggests a group either
 PARENT_NATS = 3.0  # one child in twenty has a parent's name
+BRANCH_NATS = 2.0  # one firm in eight has another site or company under its name
 TWINS_NATS = 3.5  # one person in thirty is a twin
 # Namesakes tie up every one of a name's entities, so their share counts several times over.
-NAMESAKE_CHANCES = 5.0
+NAMESAKE_CHANCES = 7.0
 
 # text_names.py
 LEAST_EQUAL_NAMES = 0.12  # of the matches. With fewer, like names are a catalogue's variants
@@ -92,6 +93,7 @@ NEAR_NAME_MATCHES = 0.9  # where nothing but a name is known, so many nearly equ
 
 # witnesses.py
 DUPLICATES_OF_A_LIST = 0.5  # fewer, for each record with a match elsewhere, leave it one partner
+CONFIRMED_DUPLICATES = 0.55  # some are parted, since each finds a closer copy of itself elsewhere
 RARE_DUPLICATE_NATS = 2.0  # where duplicates are this much rarer, an entity seldom has a third
 MOST_SIBLING_NATS = 25.0  # more than that in common is a copy
 

@@ -20,7 +20,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stream_er.config import FtrlSettings
-from stream_er.kinds.layout import GIVEN, OTHER_TEXT
+from stream_er.kinds.layout import ADDRESS, GIVEN, OTHER_TEXT
 from stream_er.model import priors
 from stream_er.model.ftrl import descend, rates_of, weight_of
 from stream_er.model.naming import is_called_name
@@ -59,14 +59,9 @@ def rivals_of_name(learned: Parameters, name: int, unique: float) -> list[Rival]
                 strangers(learned, name),
                 group(learned, _SIBLINGS, name, unique + priors.GROUP_NATS),
             ]
-        vague = [
-            k
-            for k, one in enumerate(learned.attributes)
-            if prior_of(one).miss >= priors.VAGUE_FROM and k != OTHER_TEXT
-        ]
         return [
             strangers(learned, name),
-            group(learned, _SIBLINGS, name, unique + priors.SIBLINGS_NATS, vague),
+            group(learned, _SIBLINGS, name, unique + priors.SIBLINGS_NATS, _vague(learned)),
         ]
     rivals = [
         strangers(learned, name),
@@ -80,6 +75,23 @@ def rivals_of_name(learned: Parameters, name: int, unique: float) -> list[Rival]
 def rivals_of_birth(learned: Parameters, birth: int, unique: float) -> list[Rival]:
     parent = group(learned, _PARENT, birth, unique + priors.PARENT_NATS, [GIVEN])
     return [strangers(learned, birth), parent]
+
+
+def rivals_of_lasting(learned: Parameters, lasting: int, unique: float) -> list[Rival]:
+    """Things of one name that differ in this attribute."""
+    rivals = [Rival("namesakes", (lasting,), strangers(learned).weights, 0.0)]
+    if lasting == ADDRESS or learned.attributes[lasting].kind == "identifier":
+        nats, shared = unique + priors.BRANCH_NATS, [*learned.naming, *_vague(learned)]
+        rivals.append(group(learned, "branches of one firm", lasting, nats, shared))
+    return rivals
+
+
+def _vague(learned: Parameters) -> list[int]:
+    return [
+        k
+        for k, one in enumerate(learned.attributes)
+        if prior_of(one).miss >= priors.VAGUE_FROM and k != OTHER_TEXT
+    ]
 
 
 def births_of(learned: Parameters) -> list[int]:

@@ -11,7 +11,6 @@ import math
 import numpy as np
 
 from stream_er.model.priors import LARGER_ENTITY_ODDS, LEAST_MERGE_NATS, UNSEEN_ENTITIES
-from stream_er.model.training_set import TrainingSet, sigmoid
 from stream_er.runtime.kernels import Array
 
 
@@ -33,18 +32,3 @@ def link_odds(
     grown = (links - entities + 1) / (links + 3)
     merge = math.log((LARGER_ENTITY_ODDS * grown) ** 2 / (2 * entities + UNSEEN_ENTITIES))
     return first, min(max(merge, pair_odds - LEAST_MERGE_NATS) - first, 0.0) / 2
-
-
-def same_source_odds(pairs: TrainingSet, odds: Array, records: Array) -> Array:
-    """How much rarer a match is inside each source than between sources, in nats, by EM."""
-    own, inside = pairs.sources[0], pairs.sources[0] == pairs.sources[1]
-    pairs_inside = records.astype(float) ** 2
-    ratios, found = (
-        pairs_inside / max(records.sum() ** 2 - pairs_inside.sum(), 1),
-        np.zeros(len(records)),
-    )
-    for _ in range(10):
-        belief = sigmoid(odds + inside * found[own]) * ~pairs.is_random
-        within = np.bincount(own[inside], belief[inside], len(records))
-        found = np.minimum(np.log((within + 5) / (belief[~inside].sum() * ratios + 5)), 0)
-    return found

@@ -21,7 +21,6 @@ class TrainingSet:
     features: Array  # pair, attribute, feature
     compared: Array  # attribute, pair
     gaps: Array
-    sources: Array  # (of a, of b), pair
     # Pairs with one number compete, since `b` is of a duplicate-free source. Else -1.
     contests: Array
     digests: Array  # sampled record, attribute: of its values, or 0

@@ -15,7 +15,7 @@ from stream_er.runtime.kernels import Array
 from stream_er.sampler.clusters import Clustering, members
 from stream_er.sampler.schedule import Sampler
 
-_RECORDS, _CANDIDATES, _RANDOM_PAIRS = 1500, 12, 5000
+_RECORDS, _CANDIDATES, _RANDOM_PAIRS = 3000, 12, 5000
 _NAMESAKES_DRAWN = 2  # for each record, since its candidates are the likeliest of a common name
 # Limits on what those stand for and on the sample, so that one huge entity is not the whole lesson.
 _MOST_NAMESAKES, _MOST_OF_ONE_NAME = 50, 8
@@ -29,9 +29,14 @@ def generate(
     numbers: Array,
     sample: Array,
     lists: Array,
+    catalogues: Array,
     random: np.random.Generator,
 ) -> TrainingSet | None:
-    """None if no two of the records may be one entity. `lists` marks sources without duplicates."""
+    """None if no two of the records may be one entity.
+
+    Pairs inside a source are left out if it is one of the `lists`, which have few duplicates, or
+    of the `catalogues`, which have many siblings.
+    """
     records = held.corpus.records
     near = sampler.candidates(held, model, sample, _CANDIDATES, -np.inf, by_entity=False).records
     close = sample[np.nonzero(near >= 0)[0]], near[near >= 0]
@@ -45,18 +50,17 @@ def generate(
     stratum = np.repeat(np.arange(3), [len(one[0]) for one in strata])
     keys = a.astype(np.int64) << 32 | b
     usable = (stratum == 0) | ((a != b) & ~np.isin(keys, keys[stratum == 0]))
-    usable &= (records["source"][a] != records["source"][b]) | ~lists[records["source"][a]]
+    usable &= (records["source"][a] != records["source"][b]) | ~(lists | catalogues)[
+        records["source"][a]
+    ]
     usable &= (records["realm"][a] == records["realm"][b]) & (records["mention"][b] == 0)
     if not usable.any():
         return None
     a, b, is_random = a[usable], b[usable], stratum[usable] == 2
-    sources, contests = (
-        np.array([records["source"][a], records["source"][b]], int),
-        np.full(len(a), -1),
-    )
-    contested = lists[sources[1]] & ~is_random
+    sources, contests = records["source"][b].astype(int), np.full(len(a), -1)
+    contested = lists[sources] & ~is_random
     contests[contested] = np.unique(
-        (a.astype(np.int64) << 16 | sources[1])[contested], return_inverse=True
+        (a.astype(np.int64) << 16 | sources)[contested], return_inverse=True
     )[1]
     pairs = describe(held.with_every_attribute(), model, a, b)
     compared = np.ascontiguousarray(~np.isnan(pairs.evidence.T))
@@ -69,7 +73,6 @@ def generate(
         pairs.features,
         compared,
         pairs.gaps,
-        sources,
         contests,
         digests,
         len(numbers),

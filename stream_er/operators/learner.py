@@ -65,23 +65,15 @@ class Learner:
     def estimate(
         self,
         pairs: TrainingSet,
-        records: Mapping[str, int],
         histories: Mapping[str, Curves],
         threads: Threads,
         rough: bool,
     ) -> None:
-        """`records` counts those of each source. `histories` has curves from labelled histories."""
+        """`histories` has curves from labelled histories."""
         before, decay = self.learned, self._settings.decay
         given = {**histories, **decay.curves} if decay.enabled else {}
-        learned, odds = estimate(before.attributes, pairs, self._settings, given, threads, rough)
+        learned = estimate(before.attributes, pairs, self._settings, given, threads, rough)
         learned.curves |= histories
-        if len(records) > 1:
-            inside = sizes.same_source_odds(pairs, odds, np.array([*records.values()])).round(2)
-            learned.same_source = {
-                name: nats
-                for name, nats in zip(records, inside.tolist(), strict=True)
-                if nats and not self._settings.is_duplicate_free(name)
-            }
         learned.first_link = min(learned.pair_odds or 0.0, 1 - math.log(pairs.records))
         learned.first_link += learned.narrowing
         learned.drift = float(np.abs(np.log(learned.miss / before.miss)).max())
@@ -89,11 +81,13 @@ class Learner:
         self._forget_judgements()
 
     def follow_witnesses(self, testimony: Testimony, names: Sequence[str]) -> None:
-        """Ask more of a match inside a source whose like records are siblings."""
-        inside = self.learned.same_source
-        for source, name in enumerate(names):
-            if nats := round(testimony.sibling_odds(source), 2):
-                inside[name] = min(inside.get(name, 0.0), -nats)
+        """Ask more of a match inside a source that has few duplicates."""
+        inside = zip(names, testimony.same_source_odds().round(2).tolist(), strict=True)
+        self.learned.same_source = {
+            name: nats
+            for name, nats in inside
+            if nats and not self._settings.is_duplicate_free(name)
+        }
 
     def follow_sizes(self, entity_sizes: Array, sources: Array, names: Sequence[str]) -> None:
         """Take the prior odds of a link from the size of each record's entity."""

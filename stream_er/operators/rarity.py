@@ -6,12 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from stream_er.kinds.layout import (
+    ADDRESS,
     ATTESTED,
     DATED,
     FAMILY,
     FEW_VALUED,
     FILLER,
     KEY,
+    KNOWN,
     MAX_ATTRIBUTES,
     MINOR,
     NATS,
@@ -115,8 +117,11 @@ def _information(
     # The two records that are being compared do not count as sharers.
     others = max(count - 2, 0) + scale.unseen[attribute]
     population = scale.population[attribute]
-    if traits_of(corpus, attribute) & PROSE:  # a word that recurs in a small file is a common one
+    # A word that recurs in a small file is a common one.
+    if traits_of(corpus, attribute) & PROSE or attribute == ADDRESS:
         population -= UNSEEN_ENTITIES * (1 - 1 / (1 + max(count - 2, 0)) ** 2)
+    if attribute == ADDRESS and token.flags & MINOR and not token.flags & KNOWN:
+        population = scale.population[attribute] - UNSEEN_ENTITIES  # and it is of a few towns
     nats = math.log(np.float32(max(population / others, 1.0)))
     if token.flags & NUMERIC or token.length <= 2:  # short codes meet by chance
         nats = min(nats, (2.3 if token.flags & NUMERIC else 2.8) * token.length + 0.5)

@@ -11,7 +11,12 @@ import numpy as np
 
 from stream_er.match.working_set import WorkingSet
 from stream_er.model.pairs import describe
-from stream_er.model.priors import DUPLICATES_OF_A_LIST, MOST_SIBLING_NATS
+from stream_er.model.priors import (
+    CONFIRMED_DUPLICATES,
+    DUPLICATES_OF_A_LIST,
+    MOST_SIBLING_NATS,
+    PUREST_PAIRS,
+)
 from stream_er.model.score import FORBIDDEN_NATS, Model
 from stream_er.runtime.kernels import Array
 from stream_er.sampler.schedule import Sampler
@@ -28,19 +33,44 @@ class Testimony(NamedTuple):
     odds: Array  # of the two; -inf if there is none
     is_linked: Array  # whether it has a match in another source
     verdicts: Array  # 1 if the two have one match there, -1 if each prefers its own, else 0
+    source_count: int
 
-    def lists(self, sources: int) -> Array:
+    def _count(self, chosen: Array) -> Array:
+        return np.bincount(self.sources[chosen], minlength=self.source_count)
+
+    @property
+    def _confirmed(self) -> Array:
+        return np.asarray(
+            (self._count(self.verdicts > 0) + 1) / (self._count(self.verdicts != 0) + 1)
+        )
+
+    @property
+    def _duplicates(self) -> Array:
+        """How many of each source's sampled records have one."""
+        return np.asarray(self._count(self.odds > _ALIKE_NATS) * self._confirmed)
+
+    @property
+    def lists(self) -> Array:
         """For each source, whether it has far fewer duplicates than matches in the others."""
+        at_most = self._duplicates + 2 * np.sqrt(self._duplicates + 1)
+        return np.asarray(at_most < DUPLICATES_OF_A_LIST * self._count(self.is_linked))
 
-        def count(chosen: Array) -> Array:
-            return np.bincount(self.sources[chosen], minlength=sources)
+    @property
+    def catalogues(self) -> Array:
+        """For each source, whether its like records are too often siblings to learn from."""
+        is_known = self._count(self.verdicts < 0) > PUREST_PAIRS
+        return np.asarray(is_known & (self._confirmed < CONFIRMED_DUPLICATES))
 
-        confirmed = (count(self.verdicts > 0) + 1) / (count(self.verdicts != 0) + 1)
-        duplicates = count(self.odds > _ALIKE_NATS) * confirmed
-        at_most = duplicates + 2 * np.sqrt(duplicates + 1)
-        return np.asarray(at_most < DUPLICATES_OF_A_LIST * count(self.is_linked))
+    def same_source_odds(self) -> Array:
+        """How much rarer a match is inside each source than between sources, in nats."""
+        records = self._count(self.sources >= 0)
+        expected = self._count(self.is_linked) * records / np.maximum(records.sum() - records, 1)
+        rarer = np.minimum(np.log((self._duplicates + 2) / (expected + 2)), 0)
+        for source in np.flatnonzero(self.catalogues):
+            rarer[source] = min(rarer[source], -self._sibling_odds(source))
+        return np.asarray(rarer)
 
-    def sibling_odds(self, source: int) -> float:
+    def _sibling_odds(self, source: int) -> float:
         """The log-odds below which more of a source's like records are parted than confirmed."""
         own = (self.sources == source) & (self.verdicts != 0) & (self.odds > 0)
         order = np.argsort(self.odds[own], kind="stable")
@@ -75,4 +105,5 @@ def hear(held: WorkingSet, sampler: Sampler, model: Model, sample: Array) -> Tes
     )
     verdicts = np.zeros(len(sample), int)
     verdicts[asked] = np.where(preference > _PREFERS_NATS, -1, matches[asked] == theirs)
-    return Testimony(records["source"][sample].astype(int), odds, is_linked, verdicts)
+    sources = records["source"][sample].astype(int)
+    return Testimony(sources, odds, is_linked, verdicts, len(declared) - 1)

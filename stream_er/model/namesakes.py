@@ -1,0 +1,44 @@
+"""How many of the pairs with an equal name are one entity, counted without the model's beliefs.
+
+Where names are shared beyond chance, as in a list of authors, EM can settle on one entity for each
+name, whose other attributes often miss. But if that were so, agreeing in one of them would not
+make a pair likelier to agree in another. Among namesakes it does, in every attribute.
+"""
+
+import numpy as np
+
+from stream_er.model.priors import PUREST_PAIRS
+from stream_er.model.training_set import TrainingSet
+from stream_er.runtime.kernels import Array
+
+_AGREES_NATS, _VOUCHES_NATS = 0.5, 4.0
+
+
+def matching_share(
+    pairs: TrainingSet, rows: Array, weights: Array, evidence: Array, attributes: list[int]
+) -> float:
+    """Of the `rows`. It is the highest that an attribute allows, and 1 if none can tell."""
+    support, gaps, shares = np.maximum(evidence[attributes][:, rows], 0), pairs.gaps[rows], []
+    for attribute, own in zip(attributes, support, strict=True):
+        compared, agrees = pairs.compared[attribute, rows], own > _AGREES_NATS
+        vouched = compared & (support.sum(axis=0) - own > _VOUCHES_NATS)
+        if (vouched & agrees).sum() < PUREST_PAIRS:
+            continue
+        near = gaps <= np.median(gaps[vouched])  # or changes over time would pass for namesakes
+        among_all, among_vouched = (
+            np.average(agrees[some & near], weights=weights[some & near])
+            for some in (compared, vouched)
+        )
+        shares.append(among_all / max(among_vouched, 1e-9))
+    # Two attributes may merely change together, as an address and a phone number do.
+    return min(float(max(shares)), 1.0) if len(shares) > 2 else 1.0
+
+
+def held_to(share: float, odds: Array, weights: Array) -> float:
+    """What to take from the log-odds, so that no more than this share is believed."""
+    low, high = 0.0, 30.0
+    for _ in range(12):
+        middle = (low + high) / 2
+        believed = np.average(0.5 + 0.5 * np.tanh((odds - middle) / 2), weights=weights)
+        low, high = (middle, high) if believed > share else (low, middle)
+    return low
