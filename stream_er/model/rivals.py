@@ -80,7 +80,8 @@ def rivals_of_birth(learned: Parameters, birth: int, unique: float) -> list[Riva
 def rivals_of_lasting(learned: Parameters, lasting: int, unique: float) -> list[Rival]:
     """Things of one name that differ in this attribute."""
     rivals = [Rival("namesakes", (lasting,), strangers(learned).weights, 0.0)]
-    if lasting == ADDRESS or learned.attributes[lasting].kind == "identifier":
+    is_named = any(is_called_name(learned.attributes[k]) for k in learned.naming)
+    if lasting == ADDRESS or (is_named and learned.attributes[lasting].kind == "identifier"):
         nats, shared = unique + priors.BRANCH_NATS, [*learned.naming, *_vague(learned)]
         rivals.append(group(learned, "branches of one firm", lasting, nats, shared))
     return rivals
