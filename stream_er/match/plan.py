@@ -54,7 +54,9 @@ class Plan:
         steps, realm = [], self._settings.separate_by
         if realm and not find_field(realm, source.names):  # then it may be a label
             realm = next((f.name for f in source.fields if find_field(realm, [f.label])), None)
-        for cell, field in enumerate(source.fields):
+        # The first text is taken for a record's name, so the title is numbered before the others.
+        cells = sorted(enumerate(source.fields), key=lambda cell: cell[1].name != source.title)
+        for cell, field in cells:
             if realm and field.name == find_field(realm, source.names):
                 steps.append((cell, 0, e.READ_REALM, 0))
             if field.kind != "ignore" and field.of_mention:

@@ -89,8 +89,9 @@ def _name_of_things(texts: list[Text], pairs: TrainingSet) -> Text:
         return texts[0]
     texts = [text for text in texts if text.lift > 0.5] or texts  # the others are noise
     finest, best = texts[0], max(text.lasting for text in texts)
-    if finest.lasting < 0.4:  # the other attributes are too weak to find any match
-        return finest
+    steady = [t for t in texts if t.lasting > _MOST and t.fineness > finest.fineness / 3]
+    if finest.lasting < 0.4 and all(text.is_long for text in steady):
+        return finest  # it does not drift: the other attributes are too weak to find any match
     lasting = [t for t in texts if t.lasting >= best - 0.15 or (t is finest and t.lasting > _MOST)]
     return min(lasting, key=lambda text: text.coarseness / text.lasting * (1 + text.is_long))
 

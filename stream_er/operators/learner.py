@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+from msgspec.structs import replace
 
 from stream_er.config import Curves, Settings
 from stream_er.match.plan import Attribute, Plan
@@ -24,7 +25,7 @@ from stream_er.state.store import Store
 
 MODEL_KEY, CORRECTION_KEY = b"operators/model", b"operators/correction"
 _FORMER_KEYS = b"operators/ftrl", b"operators/decay"  # of a model that is learned anew
-_JUDGED_PASSES = 4
+_JUDGED_PASSES = 10
 
 
 class Learner:
@@ -44,7 +45,10 @@ class Learner:
 
     def _forget_judgements(self) -> None:
         # What judgements add to the two weights of each attribute and of time, and to the bias.
-        self.correction = Ftrl(2 * len(self.learned.attributes) + 3, self._settings.ftrl)
+        # Judgements are few and true, so their rate starts twice as high and falls more slowly.
+        rates = self._settings.ftrl
+        rates = replace(rates, alpha=20 * rates.alpha, beta=10 * rates.beta, l2=rates.l2 / 10)
+        self.correction = Ftrl(2 * len(self.learned.attributes) + 3, rates)
 
     def follow(self, attributes: list[Attribute]) -> None:
         """Lay the parameters out for a plan, which may have renumbered the attributes."""

@@ -254,7 +254,10 @@ class Catalog:
 
     def _decisions(self, sources: list[Source]) -> dict[tuple[str, str], tuple[object, ...]]:
         return {
-            (source.name, field.name): (field.kind, field.label, field.european, field.respelling)
+            (source.name, field.name): (
+                *(field.kind, field.label, field.european, field.respelling),
+                field.name == source.title,
+            )
             for source in sources
             for field in source.fields
             if field.judged_on > 0
