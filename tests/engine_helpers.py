@@ -1,5 +1,7 @@
 """Short ways to build a resolver and to read its entities."""
 
+from collections import Counter
+
 import msgspec
 
 from stream_er import Resolver, Settings
@@ -30,3 +32,15 @@ def together(resolver, *ids):
 
 def apart(resolver, *ids):
     return not any(together(resolver, a, b) for k, a in enumerate(ids) for b in ids[:k])
+
+
+def truth(key):
+    """The true entity of a record whose id is ENTITY-COPY."""
+    return key.rpartition("/")[2].partition("-")[0]
+
+
+def share_right(resolver):
+    """The share of the true entities that came out whole, and with no other record."""
+    found = [[*map(truth, entity["members"])] for entity in resolver.entities()]
+    sizes = Counter(member for members in found for member in members)
+    return sum(members == members[:1] * sizes[members[0]] for members in found) / len(sizes)

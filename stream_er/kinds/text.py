@@ -11,6 +11,7 @@ from stream_er.kinds.layout import (
     LEVEL,
     MINOR,
     NATS,
+    NUMERIC,
     OTHER_TEXT,
     REPEAT,
     SHARED,
@@ -33,9 +34,11 @@ _TRIGRAMS, _WORDS, _CONTAINED = 0.35, 0.35, 0.3  # their shares in the likeness 
 _OTHER_LETTERS = 0.25  # at most this is lost where words are found as initials or in other fields
 _HALVED_AT = 8  # a text says first what the thing is, so a word this far in counts half
 _OTHER_WORD = 0.2  # is lost where each has a word of its own, rarer than any that they share
+_OTHER_MODEL = 0.35  # and where that is a code of letters and digits, and they share none as rare
 _OTHER_CODE = 0.15  # of the likeness is lost where each text has a number that the other lacks
 _ONLY_DIFFERENCE = 0.55  # and this too where nothing else differs, as in Fund II and Fund III
 _SAME_CODE = 0.03  # of the unlikeness is forgiven for each nat of a shared code, up to half
+_BEYOND_RAREST_NATS = 3.0
 _PHRASE = 0.5  # how far a phrase is rarer than its words make it look
 
 
@@ -99,12 +102,13 @@ class Found(NamedTuple):
     missed_code: float  # how surely a code was not found
     rarest: float  # the nats of the rarest word found
     rarest_missed: float
+    rarest_missed_code: float
 
 
 @inner
 def _found(corpus: Corpus, record: Row, start: int, end: int, credit: Array, side: int) -> Found:
     total = found = squares = found_squares = code = missed_code = plain = plain_found = 0.0
-    rarest = rarest_missed = 0.0
+    rarest = rarest_missed = rarest_missed_code = 0.0
     for i in range(start, end):
         token = corpus.tokens[i]
         if token.flags & REPEAT:
@@ -118,6 +122,8 @@ def _found(corpus: Corpus, record: Row, start: int, end: int, credit: Array, sid
         if token.flags & DIGITS:
             code = max(code, weight * (share > 0.8) * (token.length >= 3))
             missed_code = max(missed_code, 1.0 - share)
+            is_model = token.length >= 3 and not token.flags & NUMERIC
+            rarest_missed_code = max(rarest_missed_code, weight * (1.0 - share) * is_model)
         else:
             plain, plain_found = plain + weight, plain_found + weight * share
     return Found(
@@ -129,6 +135,7 @@ def _found(corpus: Corpus, record: Row, start: int, end: int, credit: Array, sid
         missed_code,
         rarest,
         rarest_missed,
+        rarest_missed_code,
     )
 
 
@@ -153,6 +160,9 @@ def compare(corpus: Corpus, a: Row, b: Row, spans: Spans, work: Comparison) -> i
     )
     own_nats = min(there.rarest_missed, back.rarest_missed) - max(there.rarest, back.rarest)
     likeness *= 1 - _OTHER_WORD * min(max((own_nats + 1) / 3, 0.0), 1.0)
+    own_nats = min(there.rarest_missed_code, back.rarest_missed_code)
+    own_nats -= max(min(there.code, back.code) - 1, 2)
+    likeness *= 1 - _OTHER_MODEL * min(max(own_nats / 2, 0.0), 1.0)
     only_there = (
         _ONLY_DIFFERENCE
         * (there.plain * back.plain) ** 2
@@ -166,6 +176,8 @@ def compare(corpus: Corpus, a: Row, b: Row, spans: Spans, work: Comparison) -> i
     shared = min(there.found, back.found, work.ceiling[0])
     if max(spans[1] - spans[0], spans[3] - spans[2]) > 1:
         shared += _PHRASE * likeness * (work.ceiling[0] - shared)
+    if not is_short:  # a long text with no rare word is one that many entities repeat
+        shared = min(shared, max(there.rarest, back.rarest) + _BEYOND_RAREST_NATS)
     work.features[attribute, LEVEL], work.features[attribute, SHARED] = (
         EQUAL * likeness,
         shared * likeness**2,

@@ -118,8 +118,7 @@ class _Estimator:
     def _stands_alone(self, attribute: int) -> bool:
         """Whether this is a name in free text, and nothing else can tell which pairs match."""
         others = np.delete(self._learned.worth, [attribute, at.OTHER_TEXT]).sum()
-        is_free = attribute in self._by_text and not self._pairs.is_contested
-        return is_free and others < _VOUCHING_NATS
+        return attribute in self._by_text and others < _VOUCHING_NATS
 
     def _weigh(self) -> None:
         learned = self._learned
@@ -157,8 +156,6 @@ class _Estimator:
             self._overbelief = max(self._namesake_nats(), self._catalogue_nats())
             self.odds -= self._overbelief
         self._belief = self._contested_belief()
-        for k in filter(self._stands_alone, self._by_text):
-            self._belief = np.maximum(self._belief, text_names.least_belief(pairs, k))
         for _ in range(3 * pairs.is_contested):
             # Where most records have their match, each that is left has few others to choose from,
             # and so has the other.
@@ -201,7 +198,12 @@ class _Estimator:
         belief, contested = sigmoid(self.odds), self._pairs.contests >= 0
         odds = np.exp(np.clip(self.odds[contested].astype(float) + self._narrowing, -40, 60))
         contests = self._pairs.contests[contested]
-        belief[contested] = odds / (1 + np.bincount(contests, odds)[contests])
+        totals = np.bincount(contests, odds)[contests]
+        belief[contested] = odds / (1 + totals)
+        for k in filter(self._stands_alone, self._by_text):
+            least = text_names.least_belief(self._pairs, k)
+            least[contested] *= odds / totals
+            belief = np.maximum(belief, least)
         return belief
 
     def _fit_view(self, attribute: int, view: View) -> Array:
@@ -221,10 +223,11 @@ class _Estimator:
         is_first = not view.fits and (attribute in learned.naming or not self._is_text(attribute))
         odds = self._fit(view, rows, inputs, held_out, doubting=is_first)
         near = np.flatnonzero(~pairs.is_random[rows])
-        support = (
-            rivals.odds_against(view.rivals[:1], self._parts)[0, rows]
-            - self._evidence[attribute, rows]
-        )
+        # Summed without the attribute. Taken off afterwards, its rounding would break the ties.
+        strangers = view.rivals[0]
+        support = strangers.bias + np.einsum(
+            "as,sap->p", strangers.weights[inputs].astype(np.float32), self._parts[:, inputs]
+        )[rows]
         count = max(
             int(
                 (_PUREST_SHARE if attribute in self._first_views else _PUREST_SHARE_BESIDE_NAME)
@@ -233,7 +236,7 @@ class _Estimator:
             priors.M_PAIRS,
         )
         purest = near[np.argsort(-support[near], kind="stable")[:count]]
-        purest = purest[(odds[purest] > 0.5) & (support[purest] > view.rivals[0].bias + 1)]
+        purest = purest[(odds[purest] > 0.5) & (support[purest] > strangers.bias + 1)]
         return level_counts(levels[purest], np.ones(len(purest)))[0]
 
     @property
@@ -259,7 +262,7 @@ class _Estimator:
             weights @ sigmoid((one + rest)[equal]) + PUREST_PAIRS
             for one in (odds, name + self._pair_odds)
         )
-        learned.namesakes = max(1 - float(found / expected), 0.0)
+        learned.namesakes = max(1 - float(found / expected), 0.0) if len(others) else 0.0
         earned = odds[equal] - self._pair_odds - rival.bias
         self._name_nats = float(earned.mean()) if equal.any() else 0.0
         return [rival, *(whole.rivals if len(naming) > 1 else [])]
@@ -309,7 +312,7 @@ class _Estimator:
         miss = shrunk_miss(max(counts[at.DIFFERENT] - relatives, 0), counts.sum(), prior.miss[k])
         drifts = learned.attributes[k].name in learned.curves
         if k in self._by_text and not self._pairs.is_contested:
-            learned.miss[k], learned.m[k, 1:] = miss, m
+            learned.miss[k], learned.m[k, 1:] = miss, text_names.falling(m)
             # Whatever the matches have at a lower level, beyond the share that the purest show,
             # is non-matches that are more alike than chance.
             rows = self._pairs.compared[k]
@@ -330,7 +333,7 @@ class _Estimator:
         """Things of one name are often several: editions, branches, parts. What most matches agree
         in can tell those apart. People of one name are as rare as chance makes them."""
         learned = self._learned
-        if not self._by_text or self._pairs.is_contested:  # a contest tells them apart too
+        if not self._by_text:
             return
         best = np.argsort(-learned.worth, kind="stable")[:_MOST_LASTING].tolist()
         for k in filter(self._seems_to_last, best):
@@ -348,6 +351,8 @@ class _Estimator:
         levels = pairs.levels[k, pairs.compared[k] & ~pairs.is_random & (self._belief > 0.5)]
         is_known = len(levels) >= PUREST_PAIRS and pairs.filled[k] >= 0.3
         if k in self._views or not is_known or self._learned.worth[k] < 1:
+            return False
+        if pairs.is_contested and attribute.kind != "identifier":  # the contest tells them apart
             return False
         if is_site:
             return bool((levels >= at.PARTIAL - 0.5).mean() > _SITE_AGREES)

@@ -63,7 +63,8 @@ def _behaviour(number: int, attribute: Attribute, pairs: TrainingSet, support: A
     levels, compared, total = pairs.levels[number], pairs.compared[number], support.sum(axis=0)
     near = np.flatnonzero(compared & ~pairs.is_random)
     count = max(int(_CLOSEST_SHARE * len(pairs.digests)), _LEAST_CLOSEST)
-    closest = levels[near[np.argsort(support[number, near] - total[near], kind="stable")[:count]]]
+    others = np.delete(support[:, near], number, axis=0).sum(axis=0)  # equal sums must tie
+    closest = levels[near[np.argsort(-others, kind="stable")[:count]]]
     alike = levels[near[total[near] > unique_nats(pairs.records)]]
     is_long = attribute.kind == "long-text"
     return Text(

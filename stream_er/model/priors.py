@@ -54,7 +54,7 @@ PRIORS = {
     "set": Prior(0.5, _SET, 0.5),
     "organisation": Prior(0.3, _TEXT, 0.0, NAMES),
     "text": Prior(0.3, _TEXT, 0.5, NAMES | LASTS),
-    "long-text": Prior(0.6, _TEXT, 0.5, NAMES | LASTS),
+    "long-text": Prior(0.6, _TEXT, 0.5, NAMES),  # each seller or editor writes their own
     "other text": Prior(0.5, _TEXT, 1.0),
 }
 VAGUE_FROM = 0.3  # a prior `miss` from which an attribute may well be noise
@@ -81,7 +81,7 @@ HOUSEMATES_NATS = 0.7  # half as many records have a housemate
 SIBLINGS_NATS = -0.5  # more have another branch, model or paper of one author, with a like name
 GROUP_NATS = 1.5  # where no header says what the name is, nothing suggests a group either
 PARENT_NATS = 3.0  # one child in twenty has a parent's name
-BRANCH_NATS = 2.0  # one firm in eight has another site or company under its name
+BRANCH_NATS = 1.0  # a third as many records have another site or company under their name
 TWINS_NATS = 3.5  # one person in thirty is a twin
 # Namesakes tie up every one of a name's entities, so their share counts several times over.
 NAMESAKE_CHANCES = 7.0

@@ -7,14 +7,15 @@ the fewer are far apart.
 
 import numpy as np
 
-from stream_er.kinds.layout import CLOSE, EQUAL, PARTIAL
+from stream_er.kinds.layout import ALIKE, CLOSE, EQUAL, LOOSE, PARTIAL
 from stream_er.model import priors
 from stream_er.model.levels import level_counts
 from stream_er.model.training_set import TrainingSet
 from stream_er.runtime.kernels import Array
 
 _MOST_STEPS = (3.0, 0.7, 0.5, 0.4)  # the share at each level over that at the one above it
-_NEAR_FROM, _EQUAL_FROM = CLOSE + 0.3, EQUAL - 0.1
+_MOST_VOUCHED_STEPS = (1.0, 0.8, 0.4)
+_NEAR_FROM, _EQUAL_FROM = EQUAL / 2, EQUAL - 0.1
 
 
 def _close_pairs(pairs: TrainingSet, name: int) -> Array:
@@ -30,10 +31,18 @@ def m_of_copies(pairs: TrainingSet, name: int, prior: Array) -> Array:
     return np.asarray(m / m.sum())
 
 
+def falling(m: Array) -> Array:
+    """The same shares, but falling off below PARTIAL. A rise there comes from siblings."""
+    m = m.copy()
+    for level, step in zip((CLOSE, ALIKE, LOOSE), _MOST_VOUCHED_STEPS, strict=True):
+        m[level - LOOSE] = min(m[level - LOOSE], step * m[level - LOOSE + 1])
+    return np.asarray(m / m.sum())
+
+
 def least_belief(pairs: TrainingSet, name: int) -> Array:
     """For each pair. Without this, a match that was missed would count as chance, and so on."""
     belief = np.clip(pairs.levels[name] - _NEAR_FROM, 0, priors.NEAR_NAME_MATCHES)
-    return np.asarray(belief * _close_pairs(pairs, name))
+    return np.asarray(belief * _close_pairs(pairs, name), float)
 
 
 def catalogue_nats(pairs: TrainingSet, name: int, belief: Array) -> float:

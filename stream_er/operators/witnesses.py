@@ -66,7 +66,7 @@ class Testimony(NamedTuple):
         records = self._count(self.sources >= 0)
         expected = self._count(self.is_linked) * records / np.maximum(records.sum() - records, 1)
         rarer = np.minimum(np.log((self._duplicates + 2) / (expected + 2)), 0)
-        for source in np.flatnonzero(self.catalogues):
+        for source in np.flatnonzero(self.catalogues).tolist():
             rarer[source] = min(rarer[source], -self._sibling_odds(source))
         return np.asarray(rarer)
 

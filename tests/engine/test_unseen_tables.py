@@ -2,11 +2,10 @@
 
 import random
 import uuid
-from collections import Counter
 from functools import cache
 
 import pytest
-from engine_helpers import resolver_with
+from engine_helpers import resolver_with, share_right, truth
 from file_helpers import GIVEN, made_up_word
 
 from stream_er import Resolver
@@ -64,17 +63,6 @@ def named_people(count=400):
     families = [made_up_word(chance) for _ in range(count // 2)]
     names = [{"first_name": g, "last_name": f} for g in GIVEN.split() for f in families]
     return chance.sample(names, count)
-
-
-def truth(key):
-    return key.rpartition("/")[2].partition("-")[0]
-
-
-def share_right(resolver):
-    """The share of the true entities that came out whole, and with no other record."""
-    found = [[*map(truth, entity["members"])] for entity in resolver.entities()]
-    sizes = Counter(member for members in found for member in members)
-    return sum(members == members[:1] * sizes[members[0]] for members in found) / len(sizes)
 
 
 def score(rows):

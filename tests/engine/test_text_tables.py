@@ -1,0 +1,112 @@
+"""Tables of things that are named in free text, and of namesakes. Ids are ENTITY-COPY."""
+
+import random
+
+import pytest
+from engine_helpers import resolver_with, share_right
+from file_helpers import GIVEN, made_up_word
+
+
+def phrase(chance, count):
+    return " ".join(made_up_word(chance) for _ in range(count))
+
+
+def catalogue(families=120):
+    """Each family of products comes in three finishes, with one description and price."""
+    chance = random.Random(3)
+    brands, finishes = ([made_up_word(chance) for _ in range(count)] for count in (12, 8))
+    products = []
+    for _ in range(families):
+        line = f"{chance.choice(brands)} {phrase(chance, 3)}"
+        shared = {"description": phrase(chance, 25), "price": f"{chance.uniform(9, 900):.2f}"}
+        products += [{"name": f"{line} {one}"} | shared for one in chance.sample(finishes, 3)]
+    return [{"id": f"{k}-a"} | product for k, product in enumerate(products)]
+
+
+def test_two_shops_lists_link_one_to_one_without_being_declared_free_of_duplicates():
+    chance, ours = random.Random(4), catalogue()
+    theirs = [
+        {"id": f"{k}-b", "name": f"{row['name']} {chance.choice(['new', 'boxed', 'sale'])}"}
+        | {"description": phrase(chance, 20)}
+        for k, row in enumerate(ours)
+    ]
+    with resolver_with({"ours": ours, "theirs": theirs}) as resolver:
+        assert share_right(resolver) > 0.95
+
+
+def test_two_sources_with_many_duplicates_each_keep_them_together():
+    chance, sources = random.Random(5), {"a": [], "b": []}
+    for entity in range(60):
+        words, author = phrase(chance, 6).split(), phrase(chance, 2)
+        spellings = [" ".join(words[:k] + words[k + 1 :]) for k in range(3, 7)]
+        for copy in range(10):
+            row = {"id": f"{entity}-{copy}", "title": chance.choice(spellings), "by": author}
+            sources[chance.choice("ab")].append(row)
+    with resolver_with(sources) as resolver:
+        assert share_right(resolver) > 0.95
+
+
+def test_models_with_other_codes_stay_apart_though_all_else_is_equal():
+    chance, rows = random.Random(6), catalogue()
+    for row in rows:
+        row["name"] += f" {chance.choice('KLM')}X{chance.randrange(1000, 9999)}"
+    with resolver_with(rows) as resolver:
+        assert share_right(resolver) > 0.95
+
+
+def test_a_list_of_names_from_which_equal_rows_were_removed():
+    chance = random.Random(7)
+    places = [phrase(chance, 2) for _ in range(15)]
+    rows = []
+    for entity in range(150):
+        name, place = phrase(chance, 2), chance.choice(places)
+        forms = f"{name} institute", f"{name} institute {place}", f"{name} {place}"
+        rows += [{"id": f"{entity}-{k}", "name": form} for k, form in enumerate(forms)]
+    with resolver_with(rows) as resolver:
+        assert share_right(resolver) > 0.9
+
+
+def test_a_coarse_text_before_the_title_changes_nothing():
+    chance = random.Random(8)
+    venues = [phrase(chance, 3) for _ in range(45)]
+    papers = [{"title": phrase(chance, 5), "venue": chance.choice(venues)} for _ in range(400)]
+    rows = [{"id": f"{k}-{c}"} | paper for k, paper in enumerate(papers) for c in range(1 + k % 2)]
+    weights = []
+    for order in (("id", "title", "venue"), ("id", "venue", "title")):
+        with resolver_with([{name: row[name] for name in order} for row in rows]) as resolver:
+            assert share_right(resolver) > 0.98
+            weights.append(resolver.explain("default/1-0", "default/1-1")["score"])
+    assert weights[0] == pytest.approx(weights[1], abs=0.01)
+
+
+def test_authors_of_one_name_are_told_apart_by_all_else():
+    chance, rows = random.Random(9), []
+    names = [f"{chance.choice(GIVEN.split())} {made_up_word(chance)}" for _ in range(25)]
+    for author in range(100):
+        colleagues = [phrase(chance, 2) for _ in range(4)]
+        employer, venues = phrase(chance, 2), [phrase(chance, 2) for _ in range(2)]
+        rows += [
+            {
+                "id": f"{author}-{paper}",
+                "name": names[author % 25],
+                "coauthors": chance.sample(colleagues, 2),
+                "affiliation": employer if chance.random() < 0.6 else "",
+                "venue": chance.choice(venues),
+            }
+            for paper in range(8)
+        ]
+    with resolver_with(rows) as resolver:
+        assert share_right(resolver) > 0.85
+
+
+def test_a_firms_other_branches_stay_apart_and_its_duplicates_join():
+    chance, rows = random.Random(10), []
+    towns = [made_up_word(chance) for _ in range(60)]
+    for firm in range(150):
+        name, phone = f"{phrase(chance, 2)} Bakery", f"+44 20 {chance.randrange(10**7, 10**8)}"
+        for site, town in enumerate(chance.sample(towns, 1 + (firm % 15 == 0))):
+            address = f"{chance.randint(1, 400)} {made_up_word(chance)} Road"
+            row = {"company": name, "phone": phone, "address": address, "city": town}
+            rows += [{"id": f"{firm}.{site}-{copy}"} | row for copy in range(chance.randint(1, 3))]
+    with resolver_with(rows) as resolver:
+        assert share_right(resolver) > 0.95
