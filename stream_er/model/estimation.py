@@ -225,9 +225,12 @@ class _Estimator:
         near = np.flatnonzero(~pairs.is_random[rows])
         # Summed without the attribute. Taken off afterwards, its rounding would break the ties.
         strangers = view.rivals[0]
-        support = strangers.bias + np.einsum(
-            "as,sap->p", strangers.weights[inputs].astype(np.float32), self._parts[:, inputs]
-        )[rows]
+        support = (
+            strangers.bias
+            + np.einsum(
+                "as,sap->p", strangers.weights[inputs].astype(np.float32), self._parts[:, inputs]
+            )[rows]
+        )
         count = max(
             int(
                 (_PUREST_SHARE if attribute in self._first_views else _PUREST_SHARE_BESIDE_NAME)
@@ -324,6 +327,9 @@ class _Estimator:
         elif k not in self._first_views and not drifts:
             learned.miss[k] = shrunk_miss(counts[at.DIFFERENT], counts.sum(), priors.NAME_MISS)
             learned.m[k, 1:] = learned.m[k, 1:] if self._is_text(k) else m
+            if k == at.ADDRESS:  # branches are among the purest, and another street is theirs
+                learned.miss[k] = min(learned.miss[k], priors.SITE_MISS)
+                learned.m[k, at.LOOSE] = priors.SITE_MOVES_NEARBY
         elif not drifts:
             learned.miss[k] = max(learned.miss[k], miss)
         if k in learned.naming:

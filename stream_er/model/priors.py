@@ -75,6 +75,8 @@ U_PAIRS = 3
 PUREST_PAIRS = 20
 # An entity mostly keeps its name, or it would be no name.
 NAME_MISS, MOST_NAME_MISS = 0.02, 0.25
+# Where a firm or school mostly keeps its address, one in another street is another branch.
+SITE_MISS, SITE_MOVES_NEARBY = 0.03, 1e-5
 
 # rivals.py: the log-odds of a duplicate against each rival, where a record has one duplicate.
 HOUSEMATES_NATS = 0.7  # half as many records have a housemate

@@ -20,7 +20,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stream_er.config import FtrlSettings
-from stream_er.kinds.layout import ADDRESS, GIVEN, OTHER_TEXT
+from stream_er.kinds.layout import ADDRESS, GIVEN, OTHER_TEXT, PHONE
 from stream_er.model import priors
 from stream_er.model.ftrl import descend, rates_of, weight_of
 from stream_er.model.naming import is_called_name
@@ -30,7 +30,7 @@ from stream_er.runtime.kernels import Array, kernel
 
 TYPICAL_NATS = 6.0  # evidence is divided by this, so that one learning rate suits a bias too
 _SIBLINGS = "members of one group"
-_RELATIVES = _TWINS, _PARENT = "twins", "parent and child"
+_RELATIVES = _TWINS, _PARENT, _BRANCHES = "twins", "parent and child", "branches of one firm"
 _MOST_WEIGHT = 1.3
 _PASSES = 3
 _MOST_ERROR = 30.0  # of one random pair, which may stand for millions
@@ -82,8 +82,8 @@ def rivals_of_lasting(learned: Parameters, lasting: int, unique: float) -> list[
     rivals = [Rival("namesakes", (lasting,), strangers(learned).weights, 0.0)]
     is_named = any(is_called_name(learned.attributes[k]) for k in learned.naming)
     if lasting == ADDRESS or (is_named and learned.attributes[lasting].kind == "identifier"):
-        nats, shared = unique + priors.BRANCH_NATS, [*learned.naming, *_vague(learned)]
-        rivals.append(group(learned, "branches of one firm", lasting, nats, shared))
+        nats, shared = unique + priors.BRANCH_NATS, [*learned.naming, PHONE, *_vague(learned)]
+        rivals.append(group(learned, _BRANCHES, lasting, nats, shared))
     return rivals
 
 
