@@ -7,6 +7,8 @@ whatever grouping explains most, such as an employer's staff. Three things hold 
 - How a held-out attribute varies in a match is counted in the purest pairs, those that the other
   attributes are surest of, and not in the pairs that it has chosen itself.
 - In a duplicate-free source a record has one match at most, so its runners-up are non-matches.
+
+Counts that need no beliefs are a check on all three: see `namesakes` and `text_names`.
 """
 
 import math
@@ -21,12 +23,13 @@ from stream_er.model import namesakes, priors, rivals, text_names
 from stream_er.model.assembly import MOST_CHANNELS
 from stream_er.model.decay import at_gaps
 from stream_er.model.decay_learning import learn_decay
+from stream_er.model.lasting import TEXT_KINDS, lasting_attributes
 from stream_er.model.levels import LevelEstimator, level_counts, shrunk_miss
 from stream_er.model.naming import naming_attributes
-from stream_er.model.parameters import Parameters, Rival, prior_of, unique_nats
+from stream_er.model.parameters import Parameters, Rival, unique_nats
 from stream_er.model.priors import PUREST_PAIRS
 from stream_er.model.rivals import View
-from stream_er.model.training_set import TrainingSet, distinct_share, sigmoid
+from stream_er.model.training_set import TrainingSet, sigmoid
 from stream_er.runtime.kernels import Array
 from stream_er.runtime.threads import Threads
 
@@ -34,15 +37,9 @@ _ROUNDS, _ROUGH_ROUNDS = 6, 4
 _PUREST_SHARE = 0.3  # of the matches
 # Beside a name, the matches so far believed include namesakes, so fewer of them are pure.
 _PUREST_SHARE_BESIDE_NAME = 0.12
-# In what share of those an attribute must agree to be held out. An address may just have changed.
-_LASTING_AGREES, _SITE_AGREES = 0.4, 0.7
-_LEAST_FINENESS = 0.3  # of the name's: text that is coarser describes a group
 _NOISE_NATS = 0.05  # an attribute whose evidence in a match is less than this is left out
-_MOST_LASTING = 6  # attributes that are held out beside the name
 _MOST_MATCHED = 0.9  # of the records of duplicate-free sources, as far as the odds go
 _VOUCHING_NATS = 1.5  # other attributes that are worth less together leave the name alone
-_MANY_NAMESAKES = 0.7  # a higher share of matches among equal names is within the count's error
-_TEXT_KINDS = ("text", "organisation", "long-text")
 
 
 def estimate(
@@ -82,8 +79,8 @@ class _Estimator:
         self._pair_odds, self._narrowing = -self._unique, 0.0
         self._overbelief = 0.0  # of the rivals, by checks that do not depend on them
         self._weigh()
-        self.odds = self._evidence.sum(axis=0) + self._pair_odds
-        self._belief = sigmoid(self.odds)
+        self._odds = self._evidence.sum(axis=0) + self._pair_odds
+        self._belief = sigmoid(self._odds)
         self._levels = LevelEstimator(pairs, self._prior)
         self._levels.update_chance(learned, self._belief, [])
         self._excess = np.zeros_like(learned.u)  # of a name's levels among non-matches, in nats
@@ -113,7 +110,7 @@ class _Estimator:
         self._views[attribute] = View(against, self._settings.ftrl)
 
     def _is_text(self, attribute: int) -> bool:
-        return self._learned.attributes[attribute].kind in _TEXT_KINDS
+        return self._learned.attributes[attribute].kind in TEXT_KINDS
 
     def _stands_alone(self, attribute: int) -> bool:
         """Whether this is a name in free text, and nothing else can tell which pairs match."""
@@ -151,10 +148,10 @@ class _Estimator:
         if len(learned.naming) > 1 or is_vouched_for:
             against += self._fit_namesakes()
         learned.rivals = against or learned.rivals
-        self.odds = rivals.odds_against(learned.rivals, self._parts).min(axis=0) + self._pair_odds
+        self._odds = rivals.odds_against(learned.rivals, self._parts).min(axis=0) + self._pair_odds
         if learned.naming and not pairs.is_contested:
             self._overbelief = max(self._namesake_nats(), self._catalogue_nats())
-            self.odds -= self._overbelief
+            self._odds -= self._overbelief
         self._belief = self._contested_belief()
         for _ in range(3 * pairs.is_contested):
             # Where most records have their match, each that is left has few others to choose from,
@@ -164,25 +161,9 @@ class _Estimator:
             self._narrowing = -2 * math.log(1 - min(matched, _MOST_MATCHED))
             self._belief = self._contested_belief()
 
-    def _equal_names(self) -> tuple[Array, Array]:
-        """The close pairs whose names are equal, weighed so that each record has one say."""
-        pairs = self._pairs
-        equal = pairs.levels[self._learned.naming].min(axis=0) > at.PARTIAL
-        rows = np.flatnonzero(equal & ~pairs.is_random)
-        record, weights = np.unique(pairs.a[rows], return_inverse=True)[1], pairs.weights[rows]
-        return rows, weights / np.bincount(record, weights)[record]
-
     def _namesake_nats(self) -> float:
         """By how much the rivals believe too much in an equal name."""
-        naming = self._learned.naming
-        rows, weights = self._equal_names()
-        others = [
-            k
-            for k in self._inputs(*naming, at.MIDDLE, at.SUFFIX, at.OTHER_TEXT)
-            if k < len(self._is_held)
-        ]
-        share = namesakes.matching_share(self._pairs, rows, weights, self._evidence, others)
-        nats = namesakes.held_to(share, self.odds[rows], weights) if share < _MANY_NAMESAKES else 0
+        share, nats = namesakes.overbelief(self._learned, self._pairs, self._evidence, self._odds)
         if nats > 0.5:
             self._learned.namesakes = max(self._learned.namesakes, 1 - share)
         return nats
@@ -192,11 +173,11 @@ class _Estimator:
         names = self._by_text
         if len(names) != 1 or names != self._learned.naming or self._stands_alone(names[0]):
             return 0.0
-        return text_names.catalogue_nats(self._pairs, names[0], sigmoid(self.odds))
+        return text_names.catalogue_nats(self._pairs, names[0], sigmoid(self._odds))
 
     def _contested_belief(self) -> Array:
-        belief, contested = sigmoid(self.odds), self._pairs.contests >= 0
-        odds = np.exp(np.clip(self.odds[contested].astype(float) + self._narrowing, -40, 60))
+        belief, contested = sigmoid(self._odds), self._pairs.contests >= 0
+        odds = np.exp(np.clip(self._odds[contested].astype(float) + self._narrowing, -40, 60))
         contests = self._pairs.contests[contested]
         totals = np.bincount(contests, odds)[contests]
         belief[contested] = odds / (1 + totals)
@@ -225,12 +206,8 @@ class _Estimator:
         near = np.flatnonzero(~pairs.is_random[rows])
         # Summed without the attribute. Taken off afterwards, its rounding would break the ties.
         strangers = view.rivals[0]
-        support = (
-            strangers.bias
-            + np.einsum(
-                "as,sap->p", strangers.weights[inputs].astype(np.float32), self._parts[:, inputs]
-            )[rows]
-        )
+        weights = strangers.weights[inputs].astype(np.float32)
+        support = strangers.bias + np.einsum("as,sap->p", weights, self._parts[:, inputs])[rows]
         count = max(
             int(
                 (_PUREST_SHARE if attribute in self._first_views else _PUREST_SHARE_BESIDE_NAME)
@@ -259,7 +236,7 @@ class _Estimator:
         rest = np.einsum("as,sap->p", rival.weights[others], self._parts[:, others])[rows]
         odds = self._fit(self._namesakes, rows, np.array(naming), rest, self._namesakes.fits < 2)
 
-        equal, weights = self._equal_names()
+        equal, weights = namesakes.equal_names(pairs, naming)
         equal = np.searchsorted(rows, equal)
         found, expected = (
             weights @ sigmoid((one + rest)[equal]) + PUREST_PAIRS
@@ -336,37 +313,13 @@ class _Estimator:
             learned.miss[k] = min(learned.miss[k], priors.MOST_NAME_MISS)
 
     def hold_out_what_lasts(self) -> None:
-        """Things of one name are often several: editions, branches, parts. What most matches agree
-        in can tell those apart. People of one name are as rare as chance makes them."""
         learned = self._learned
-        if not self._by_text:
-            return
-        best = np.argsort(-learned.worth, kind="stable")[:_MOST_LASTING].tolist()
-        for k in filter(self._seems_to_last, best):
+        found = lasting_attributes(learned, self._pairs, self._belief, self._by_text)
+        for k in [k for k in found if k not in self._views]:
             learned.firmness[k] = 1
             if not self._is_text(k):  # text varies with the hand that wrote it, and still lasts
                 learned.miss[k] = priors.NAME_MISS
             self._hold_out(k, rivals.rivals_of_lasting(learned, k, self._unique))
-
-    def _seems_to_last(self, k: int) -> bool:
-        attribute, pairs, is_site = (
-            self._learned.attributes[k],
-            self._pairs,
-            k in (at.ADDRESS, at.PLACE),
-        )
-        levels = pairs.levels[k, pairs.compared[k] & ~pairs.is_random & (self._belief > 0.5)]
-        is_known = len(levels) >= PUREST_PAIRS and pairs.filled[k] >= 0.3
-        if k in self._views or not is_known or self._learned.worth[k] < 1:
-            return False
-        if pairs.is_contested and attribute.kind != "identifier":  # the contest tells them apart
-            return False
-        if is_site:
-            return bool((levels >= at.PARTIAL - 0.5).mean() > _SITE_AGREES)
-        agree = levels > (at.DIFFERENT if attribute.kind == "identifier" else at.PARTIAL)
-        if self._is_text(k):
-            own, name = (distinct_share(pairs.digests[:, one]) for one in (k, self._by_text[0]))
-            agree = (levels > at.CLOSE - 0.5) & (own >= _LEAST_FINENESS * name)
-        return bool(prior_of(attribute).role & priors.LASTS and agree.mean() > _LASTING_AGREES)
 
     def finish(self) -> Parameters:
         learned, (rival,) = self._learned, self._namesakes.rivals
@@ -377,6 +330,6 @@ class _Estimator:
         for each in learned.rivals:
             each.bias -= self._overbelief
         learned.narrowing = self._narrowing
-        likelihood = np.logaddexp(0, -np.abs(self.odds))
+        likelihood = np.logaddexp(0, -np.abs(self._odds))
         learned.loss = float(np.average(likelihood, weights=self._pairs.match_weights))
         return learned

@@ -7,14 +7,35 @@ make a pair likelier to agree in another. Among namesakes it does, in every attr
 
 import numpy as np
 
+from stream_er.kinds.layout import MIDDLE, OTHER_TEXT, PARTIAL, SUFFIX
+from stream_er.model.parameters import Parameters
 from stream_er.model.priors import PUREST_PAIRS
 from stream_er.model.training_set import TrainingSet
 from stream_er.runtime.kernels import Array
 
 _AGREES_NATS, _VOUCHES_NATS = 0.5, 4.0
+_MANY_NAMESAKES = 0.7  # a higher share of matches among equal names is within the count's error
 
 
-def matching_share(
+def equal_names(pairs: TrainingSet, naming: list[int]) -> tuple[Array, Array]:
+    """The close pairs whose names are equal, weighed so that each record has one say."""
+    rows = np.flatnonzero((pairs.levels[naming].min(axis=0) > PARTIAL) & ~pairs.is_random)
+    record, weights = np.unique(pairs.a[rows], return_inverse=True)[1], pairs.weights[rows]
+    return rows, weights / np.bincount(record, weights)[record]
+
+
+def overbelief(
+    learned: Parameters, pairs: TrainingSet, evidence: Array, odds: Array
+) -> tuple[float, float]:
+    """The share of the equal names that match, and by how many nats the `odds` say more."""
+    rows, weights = equal_names(pairs, learned.naming)
+    of_name = {*learned.naming, MIDDLE, SUFFIX, OTHER_TEXT}
+    others = [k for k in np.flatnonzero(learned.worth).tolist() if k not in of_name]
+    share = _matching_share(pairs, rows, weights, evidence, others)
+    return share, _held_to(share, odds[rows], weights) if share < _MANY_NAMESAKES else 0.0
+
+
+def _matching_share(
     pairs: TrainingSet, rows: Array, weights: Array, evidence: Array, attributes: list[int]
 ) -> float:
     """Of the `rows`. It is the highest that an attribute allows, and 1 if none can tell."""
@@ -34,7 +55,7 @@ def matching_share(
     return min(float(max(shares)), 1.0) if len(shares) > 2 else 1.0
 
 
-def held_to(share: float, odds: Array, weights: Array) -> float:
+def _held_to(share: float, odds: Array, weights: Array) -> float:
     """What to take from the log-odds, so that no more than this share is believed."""
     low, high = 0.0, 30.0
     for _ in range(12):

@@ -1,0 +1,46 @@
+"""Which attributes a thing keeps, besides its name.
+
+Things of one name are often several: editions, branches, parts. What most matches agree in can
+tell those apart. People of one name are as rare as chance makes them, and need none of this.
+"""
+
+import numpy as np
+
+from stream_er.kinds import layout as at
+from stream_er.model import priors
+from stream_er.model.parameters import Parameters, prior_of
+from stream_er.model.training_set import TrainingSet, distinct_share
+from stream_er.runtime.kernels import Array
+
+TEXT_KINDS = ("text", "organisation", "long-text")
+
+# In what share of the matches an attribute must agree. An address may just have changed.
+_LASTING_AGREES, _SITE_AGREES = 0.4, 0.7
+_LEAST_FINENESS = 0.3  # of the name's: text that is coarser describes a group
+_MOST_LASTING = 6
+
+
+def lasting_attributes(
+    learned: Parameters, pairs: TrainingSet, belief: Array, names: list[int]
+) -> list[int]:
+    """`names` are the naming attributes that are free text."""
+    best = np.argsort(-learned.worth, kind="stable")[:_MOST_LASTING].tolist()
+    matches = ~pairs.is_random & (belief > 0.5)
+    return [k for k in best if names and _seems_to_last(learned, pairs, matches, k, names[0])]
+
+
+def _seems_to_last(
+    learned: Parameters, pairs: TrainingSet, matches: Array, k: int, name: int
+) -> bool:
+    attribute, levels = learned.attributes[k], pairs.levels[k, pairs.compared[k] & matches]
+    if len(levels) < priors.PUREST_PAIRS or pairs.filled[k] < 0.3 or learned.worth[k] < 1:
+        return False
+    if pairs.is_contested and attribute.kind != "identifier":  # the contest tells them apart
+        return False
+    if k in (at.ADDRESS, at.PLACE):
+        return bool((levels >= at.PARTIAL - 0.5).mean() > _SITE_AGREES)
+    agree = levels > (at.DIFFERENT if attribute.kind == "identifier" else at.PARTIAL)
+    if attribute.kind in TEXT_KINDS:
+        own, of_name = (distinct_share(pairs.digests[:, one]) for one in (k, name))
+        agree = (levels > at.CLOSE - 0.5) & (own >= _LEAST_FINENESS * of_name)
+    return bool(prior_of(attribute).role & priors.LASTS and agree.mean() > _LASTING_AGREES)
