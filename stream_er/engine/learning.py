@@ -1,9 +1,13 @@
 """The steps that teach the model: from the rows, from the entities' sizes and from judgements."""
 
+from typing import NamedTuple
+
 import numpy as np
 
+from stream_er.config import Curves
 from stream_er.engine.parts import Engine
 from stream_er.model.pairs import describe
+from stream_er.model.training_set import TrainingSet
 from stream_er.operators.examples import generate, sample_of
 from stream_er.operators.histories import curves_from_histories
 from stream_er.operators.witnesses import hear
@@ -21,30 +25,56 @@ def _plain_records(engine: Engine) -> Array:
     return numbers[engine.held.corpus.records["mention"][numbers] == 0]
 
 
-def learn_from_rows(engine: Engine, placed: bool) -> None:
-    """Estimate the model anew. Unless the records are `placed`, their entities say nothing yet."""
+class Lesson(NamedTuple):
+    """All that an estimation reads, so that it can go on beside the stream."""
+
+    sample: Array
+    pairs: TrainingSet
+    histories: dict[str, Curves]
+
+
+def _has_witnesses(engine: Engine) -> bool:
+    names = engine.catalog.numbers
+    return len(names) > 1 and not all(map(engine.settings.is_duplicate_free, names))
+
+
+def gather_lesson(engine: Engine) -> Lesson | None:
+    """None if there is nothing to learn."""
     numbers, held, settings = _plain_records(engine), engine.held, engine.settings
     if len(numbers) < 2 or not settings.ftrl.learn:
-        return
-    names, random = [*engine.catalog.numbers], np.random.default_rng(settings.seed & 0xFFFFFFFF)
+        return None
+    random = np.random.default_rng(settings.seed & 0xFFFFFFFF)
     sample = sample_of(held.corpus.records, numbers, random)
-    lists = np.array([*map(settings.is_duplicate_free, names)])
-    asks, catalogues = len(names) > 1 and not lists.all(), np.zeros_like(lists)
-    if asks:
+    lists = np.array([*map(settings.is_duplicate_free, engine.catalog.numbers)])
+    catalogues = np.zeros_like(lists)
+    if _has_witnesses(engine):
         testimony = hear(held, engine.sampler, engine.model, sample)
         lists, catalogues = lists | testimony.lists, testimony.catalogues
     pairs = generate(held, engine.sampler, engine.model, numbers, sample, lists, catalogues, random)
     if pairs is None:
-        return
+        return None
     histories = curves_from_histories(engine.records, held.plan, settings.decay.histories)
-    engine.learner.estimate(pairs, histories, engine.threads, rough=not placed)
+    return Lesson(sample, pairs, histories)
+
+
+def take_up_estimate(engine: Engine, lesson: Lesson, placed: bool) -> None:
+    """Add what the state shows to the learner's new estimate, and put that in use."""
     engine.update_model()
-    if asks:
-        engine.learner.follow_witnesses(hear(held, engine.sampler, engine.model, sample), names)
+    if _has_witnesses(engine):
+        sample = lesson.sample[engine.records.live[lesson.sample]]
+        testimony = hear(engine.held, engine.sampler, engine.model, sample)
+        engine.learner.follow_witnesses(testimony, [*engine.catalog.numbers])
         engine.update_model()
     if placed:
         learn_from_sizes(engine)
     learn_from_judgements(engine, *engine.judgements.lessons(_MOST_JUDGED), again=True)
+
+
+def learn_from_rows(engine: Engine, placed: bool) -> None:
+    """Estimate the model anew. Unless the records are `placed`, their entities say nothing yet."""
+    if lesson := gather_lesson(engine):
+        engine.learner.estimate(lesson.pairs, lesson.histories, engine.threads, rough=not placed)
+        take_up_estimate(engine, lesson, placed)
 
 
 def learn_from_sizes(engine: Engine) -> None:

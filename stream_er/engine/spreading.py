@@ -5,14 +5,13 @@ and never by the clock, so the same batches give the same entities. Nothing of i
 the last step, so after a crash the revision is simply due again.
 """
 
-from collections.abc import Callable, Generator
+from collections.abc import Generator
 from copy import copy
 from functools import partial
-from typing import Any
 
 import numpy as np
 
-from stream_er.engine.learning import learn_from_rows
+from stream_er.engine.learning import gather_lesson, take_up_estimate
 from stream_er.engine.parts import Engine
 from stream_er.kinds.layout import MAX_ATTRIBUTES
 from stream_er.operators import frequencies
@@ -76,36 +75,19 @@ def _weigh(engine: Engine) -> Steps:
     return np.concatenate(fell)
 
 
-class _Postponed(Exception):
-    """Its argument makes the estimation that was asked for."""
-
-
 def _learn(engine: Engine) -> Generator[int, None, None]:
     """The estimation reads nothing but its sample, so it goes on beside the next batches."""
-    learner = copy(engine.learner)
-
-    def postpone(*arguments: Any, **named: Any) -> None:
-        raise _Postponed(partial(learner.estimate, *arguments, **named))
-
-    try:
-        return _learn_with(engine, postpone)
-    except _Postponed as postponed:
-        estimation = engine.threads.aside(postponed.args[0])
+    learner, lesson = copy(engine.learner), gather_lesson(engine)
+    if lesson is None:
+        return
+    estimation = engine.threads.aside(
+        partial(learner.estimate, lesson.pairs, lesson.histories, engine.threads, rough=False)
+    )
     yield _REST_OF_BATCH
     for _ in range(_STEPS_FOR_ESTIMATION):
         yield STEP_RECORDS
     estimation.result()
     learner.follow(engine.held.plan.attributes)  # a new field may have come meanwhile
     engine.learner = learner
-    engine.update_model()
-    _learn_with(engine, lambda *_, **__: None)
+    take_up_estimate(engine, lesson, placed=True)
     yield _LONG_STEP_RECORDS
-
-
-def _learn_with(engine: Engine, estimate: Callable[..., None]) -> None:
-    """All that comes before and after the estimation, with this in its place."""
-    vars(engine.learner)["estimate"] = estimate
-    try:
-        learn_from_rows(engine, placed=True)
-    finally:
-        del vars(engine.learner)["estimate"]

@@ -329,6 +329,10 @@ class _Estimator:
         rival.bias += (1 - same) * self._name_nats + priors.NAMESAKE_CHANCES * math.log(same)
         for each in learned.rivals:
             each.bias -= self._overbelief
+        for k in filter(self._stands_alone, self._by_text):
+            # With nothing to predict the name from, a low bias only repeats the missed matches.
+            strangers = self._views[k].rivals[0]
+            strangers.bias = max(strangers.bias, 0.0)
         learned.narrowing = self._narrowing
         likelihood = np.logaddexp(0, -np.abs(self._odds))
         learned.loss = float(np.average(likelihood, weights=self._pairs.match_weights))

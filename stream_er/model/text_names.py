@@ -26,7 +26,7 @@ def m_of_copies(pairs: TrainingSet, name: int, prior: Array) -> Array:
     """From LOOSE to EQUAL, falling off as the two highest levels do, where matches prevail."""
     rows = _close_pairs(pairs, name)
     seen = level_counts(pairs.levels[name, rows], pairs.weights[rows])[0]
-    seen += priors.PUREST_PAIRS * prior
+    seen = seen + priors.PUREST_PAIRS * prior
     m = np.cumprod([1, *np.minimum(seen[PARTIAL] / seen[EQUAL], _MOST_STEPS)])[::-1]
     return np.asarray(m / m.sum())
 

@@ -110,3 +110,16 @@ def test_a_firms_other_branches_stay_apart_and_its_duplicates_join():
             rows += [{"id": f"{firm}.{site}-{copy}"} | row for copy in range(chance.randint(1, 3))]
     with resolver_with(rows) as resolver:
         assert share_right(resolver) > 0.95
+
+
+def test_names_that_never_equal_the_lists_own_still_find_it():
+    chance = random.Random(11)
+    kinds = [made_up_word(chance) for _ in range(6)]
+    names = [f"{phrase(chance, 2)} {chance.choice(kinds)}" for _ in range(800)]
+    listed = [{"id": f"{k}-a", "name": name} for k, name in enumerate(names)]
+    asked = [
+        {"id": f"{k}-b", "name": f"{name.rpartition(' ')[0]} {chance.choice(['hall', 'house'])}"}
+        for k, name in enumerate(names[:200])
+    ]
+    with resolver_with({"list": listed, "asked": asked}) as resolver:
+        assert share_right(resolver) > 0.95

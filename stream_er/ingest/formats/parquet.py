@@ -19,7 +19,9 @@ def read(file: InputFile, stream: BinaryIO) -> Iterator[Chunk]:
     try:
         # In nanoseconds, the default, Spark's and Hive's dates wrap outside 1677 to 2262.
         table = pyarrow.parquet.ParquetFile(
-            stream if direct else pa.BufferReader(stream.read()), coerce_int96_timestamp_unit="us"
+            stream if direct else pa.BufferReader(stream.read()),
+            coerce_int96_timestamp_unit="us",
+            pre_buffer=False,  # Python aborts at exit if a thread of Arrow's is reading the stream
         )
         names = [name for name in table.schema_arrow.names if not name.startswith("__index_level_")]
         row = 1
