@@ -16,6 +16,7 @@ from stream_er.sampler.clusters import Clustering, members
 from stream_er.sampler.schedule import Sampler
 
 _RECORDS, _CANDIDATES, _RANDOM_PAIRS = 3000, 12, 5000
+_HALVED_FROM = 60_000  # records: such a state is estimated beside its stream, which must keep up
 _NAMESAKES_DRAWN = 2  # for each record, since its candidates are the likeliest of a common name
 # Limits on what those stand for and on the sample, so that one huge entity is not the whole lesson.
 _MOST_NAMESAKES, _MOST_OF_ONE_NAME = 50, 8
@@ -81,12 +82,13 @@ def generate(
 
 def sample_of(records: Array, numbers: Array, random: np.random.Generator) -> Array:
     """Drawn by their values, so that the order of the rows does not matter."""
+    size = _RECORDS // 2 if len(numbers) > _HALVED_FROM else _RECORDS
     ranks = records["digest"][numbers] * np.uint32(random.integers(1 << 31) * 2 + 1)
-    drawn = np.argpartition(ranks, min(8 * _RECORDS, len(ranks) - 1))[: 8 * _RECORDS]
+    drawn = np.argpartition(ranks, min(8 * size, len(ranks) - 1))[: 8 * size]
     drawn = drawn[np.lexsort((drawn, ranks[drawn], records["name"][numbers[drawn]]))]
     names = records["name"][numbers[drawn]]
     drawn = drawn[np.arange(len(drawn)) - np.searchsorted(names, names) < _MOST_OF_ONE_NAME]
-    return numbers[drawn[np.lexsort((drawn, ranks[drawn]))[:_RECORDS]]]
+    return numbers[drawn[np.lexsort((drawn, ranks[drawn]))[:size]]]
 
 
 def _namesakes(
