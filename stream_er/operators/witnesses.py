@@ -88,9 +88,10 @@ def hear(held: WorkingSet, sampler: Sampler, model: Model, sample: Array) -> Tes
         """The best candidate inside the source and its odds, and the same outside."""
         near = sampler.candidates(held, model, numbers, _CANDIDATES, _ALIKE_NATS, by_entity=False)
         inside = records["source"][near.records] == records["source"][numbers, None]
+        is_record = (near.records >= 0) & (records["mention"][near.records] == 0)
         found, rows = [], np.arange(len(numbers))
         for side in (inside, ~inside):
-            odds = np.where(side & (near.records >= 0), near.odds, -np.inf)
+            odds = np.where(side & is_record, near.odds, -np.inf)
             found += [near.records[rows, odds.argmax(axis=1)], odds.max(axis=1)]
         return found
 

@@ -151,3 +151,16 @@ def test_someone_famous_with_a_common_name_is_one_entity(room):
     names = (f"{made_up_word(chance)} {made_up_word(chance)}" for _ in range(2500))
     room.send(**famous, **{f"o{k}": about(name, others) for k, name in enumerate(names)})
     assert len(room.groups("Carolyn Jackson")) == 1
+
+
+def test_mentions_do_not_make_duplicates_inside_a_table_look_rare(room):
+    chance = random.Random(0)
+    names = [f"{made_up_word(chance)} {made_up_word(chance)}" for _ in range(300)]
+    people = [{"name": name, "email": f"{made_up_word(chance)}@example.com"} for name in names]
+    again = [person | {"name": person["name"] + "e"} for person in people[:30]]
+    room.send(**{f"d{k}": marked(GLASS, name) for k, name in enumerate(names[100:200])})
+    room.add([{"id": k} | row for k, row in enumerate(people + again)], "people")
+    room.settle()
+    assert all(room.entity_of("people", k) == room.entity_of("people", 300 + k) for k in range(30))
+    terms = room.explain("people/0", "people/300")["evidence"]
+    assert "same source" not in [term["name"] for term in terms]
