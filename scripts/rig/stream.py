@@ -15,6 +15,7 @@ from stream_er.worker.reading import read_all
 
 # A message's key, and its value: an object, raw bytes, or None for a delete.
 Message = tuple[str | None, Any]
+_MARKERS_S = 3
 
 
 class Stream:
@@ -77,10 +78,24 @@ class Stream:
 
     def history(self, topic: str) -> dict[str, list[Any]]:
         """Each key's values, oldest first."""
+        self._await_markers(topic)
         values = defaultdict(list)
         for message in read_all(self.cluster, topic):
             values[message.key().decode()].append(message.value() and orjson.loads(message.value()))
         return values
+
+    def _await_markers(self, topic: str) -> None:
+        """Kafka shows a commit to readers a moment later. A transaction may also stay open."""
+        with suppress(TimeoutError, KafkaException):
+            written = self.cluster.end_offsets(
+                self.cluster.partitions([topic]), open_transactions=True
+            )
+
+            def are_visible() -> bool:
+                visible = self.cluster.end_offsets(written)
+                return all(visible[partition] >= end for partition, end in written.items())
+
+            until(are_visible, "the commit's markers", _MARKERS_S)
 
     def assignments(self) -> dict[str, str]:
         """The entity of each record that exists."""

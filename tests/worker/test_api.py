@@ -29,10 +29,7 @@ def test_either_worker_answers_for_every_shard(stream, people, spawn, monkeypatc
     rows = [{**one, "id": t + one["id"], "tenant": t} for t in TENANTS for one in PEOPLE]
     added = ask(workers[0], "POST", "records/crm?wait=30", rows).json()
     entity_of = {f"crm/{record['id']}": record["entity"] for record in added["records"]}
-    assert added["applied"]
-    # Kafka shows a committed transaction to readers a moment later.
-    until(lambda: stream.assignments().keys() == entity_of.keys(), "the assignments")
-    assert entity_of == stream.assignments()
+    assert added["applied"] and entity_of == stream.assignments()
     quills = [f"crm/{tenant}q1" for tenant in TENANTS]
 
     for worker in workers:
