@@ -98,6 +98,8 @@ def learn_from_judgements(
     slots = engine.sampler.state.nodes["cluster"]
     others = [engine.sampler.sizes(one) - 1 - (slots[a] == slots[b]) for one in (a, b)]
     prior = engine.model.later_link * np.count_nonzero(others, axis=0)
+    # A large entity is joined through its nearest member, so any one of its pairs may be weak.
+    prior = prior + np.log1p(np.maximum(*others))
     pairs = describe(engine.held.corpus, engine.model, a, b)
     engine.learner.learn_judgements(pairs, prior, same, again)
     engine.update_model()
