@@ -89,6 +89,7 @@ def _name_of_things(texts: list[Text], pairs: TrainingSet) -> Text:
     if distinct_share(rest) < 1 / 3:  # without it the rows are only groups
         return texts[0]
     texts = [text for text in texts if text.lift > 0.5] or texts  # the others are noise
+    texts = [text for text in texts if text.fineness > texts[0].fineness / 12]  # or only labels
     finest, best = texts[0], max(text.lasting for text in texts)
     steady = [t for t in texts if t.lasting > _MOST and t.fineness > finest.fineness / 3]
     if finest.lasting < 0.4 and all(text.is_long for text in steady):
