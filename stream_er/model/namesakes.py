@@ -10,7 +10,7 @@ import numpy as np
 from stream_er.kinds.layout import MIDDLE, OTHER_TEXT, PARTIAL, SUFFIX
 from stream_er.model.parameters import Parameters
 from stream_er.model.priors import PUREST_PAIRS
-from stream_er.model.training_set import TrainingSet
+from stream_er.model.training_set import TrainingSet, sigmoid
 from stream_er.runtime.kernels import Array
 
 _AGREES_NATS, _VOUCHES_NATS = 0.5, 4.0
@@ -60,6 +60,6 @@ def _held_to(share: float, odds: Array, weights: Array) -> float:
     low, high = 0.0, 30.0
     for _ in range(12):
         middle = (low + high) / 2
-        believed = np.average(0.5 + 0.5 * np.tanh((odds - middle) / 2), weights=weights)
+        believed = np.average(sigmoid(odds - middle), weights=weights)
         low, high = (middle, high) if believed > share else (low, middle)
     return low
