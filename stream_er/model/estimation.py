@@ -29,6 +29,7 @@ from stream_er.model.naming import naming_attributes
 from stream_er.model.parameters import Parameters, Rival, unique_nats
 from stream_er.model.priors import PUREST_PAIRS
 from stream_er.model.rivals import View
+from stream_er.model.sizes import grouped_share
 from stream_er.model.training_set import TrainingSet, sigmoid
 from stream_er.runtime.kernels import Array
 from stream_er.runtime.threads import Threads
@@ -334,6 +335,7 @@ class _Estimator:
             strangers = self._views[k].rivals[0]
             strangers.bias = max(strangers.bias, 0.0)
         learned.narrowing = self._narrowing
+        learned.grouped = grouped_share(self._pairs, self._belief)
         likelihood = np.logaddexp(0, -np.abs(self._odds))
         learned.loss = float(np.average(likelihood, weights=self._pairs.match_weights))
         return learned

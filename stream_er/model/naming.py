@@ -19,6 +19,9 @@ from stream_er.schema.headers import hints_of
 _SOME, _MOST = 0.05, 0.75  # of the records, or of the pairs
 _CLOSEST_SHARE = 1 / 40  # of the sampled records: so many pairs are the closest
 _LEAST_CLOSEST = 20
+_LITTLE_ELSE = 0.4  # of the information that singles out an entity
+_FEW_NAMESAKES = 0.2  # for each record: fewer make no better a name
+_LONG_TEXT_COST = 4  # a description is shared by few, but each source writes its own
 
 
 class Text(NamedTuple):
@@ -28,7 +31,7 @@ class Text(NamedTuple):
     fineness: float  # the share of records that have a value of their own
     lasting: float  # how often it agrees in the pairs that are closest in all else
     lift: float  # how many levels more alike it is there than by chance
-    coarseness: float  # how often it agrees in pairs that have much in common
+    namesakes: float  # how many records share one record's value, and little else
     is_long: bool
     is_called_name: bool
 
@@ -60,19 +63,19 @@ def is_called_name(attribute: Attribute) -> bool:
 
 
 def _behaviour(number: int, attribute: Attribute, pairs: TrainingSet, support: Array) -> Text:
-    levels, compared, total = pairs.levels[number], pairs.compared[number], support.sum(axis=0)
+    levels, compared = pairs.levels[number], pairs.compared[number]
     near = np.flatnonzero(compared & ~pairs.is_random)
     count = max(int(_CLOSEST_SHARE * len(pairs.digests)), _LEAST_CLOSEST)
-    others = np.delete(support[:, near], number, axis=0).sum(axis=0)  # equal sums must tie
-    closest = levels[near[np.argsort(-others, kind="stable")[:count]]]
-    alike = levels[near[total[near] > unique_nats(pairs.records)]]
+    others = np.delete(support, number, axis=0).sum(axis=0)  # equal sums must tie
+    closest = levels[near[np.argsort(-others[near], kind="stable")[:count]]]
+    alone = compared & (levels >= CLOSE) & (others < _LITTLE_ELSE * unique_nats(pairs.records))
     is_long = attribute.kind == "long-text"
     return Text(
         number,
         distinct_share(pairs.digests[:, number]) * pairs.filled[number] / (1 + is_long),
         _mean(closest >= CLOSE),
         _mean(closest) - _mean(levels[compared & pairs.is_random]),
-        _mean(alike >= CLOSE),
+        float(pairs.weights @ alone) / len(pairs.digests) / pairs.filled[number] ** 2,
         is_long,
         is_called_name(attribute),
     )
@@ -89,13 +92,14 @@ def _name_of_things(texts: list[Text], pairs: TrainingSet) -> Text:
     if distinct_share(rest) < 1 / 3:  # without it the rows are only groups
         return texts[0]
     texts = [text for text in texts if text.lift > 0.5] or texts  # the others are noise
-    texts = [text for text in texts if text.fineness > texts[0].fineness / 12]  # or only labels
-    finest, best = texts[0], max(text.lasting for text in texts)
-    steady = [t for t in texts if t.lasting > _MOST and t.fineness > finest.fineness / 3]
-    if finest.lasting < 0.4 and all(text.is_long for text in steady):
-        return finest  # it does not drift: the other attributes are too weak to find any match
-    lasting = [t for t in texts if t.lasting >= best - 0.15 or (t is finest and t.lasting > _MOST)]
-    return min(lasting, key=lambda text: text.coarseness / text.lasting * (1 + text.is_long))
+    if all(text.lasting < _MOST or text.is_long for text in texts):
+        return texts[0]  # none drifts: the other attributes are too weak to find any match
+    return max(texts, key=lambda text: _fitness(text) * pairs.filled[text.number])
+
+
+def _fitness(text: Text) -> float:
+    """A name agrees where all else does, and seldom where nothing else does."""
+    return text.lasting / (text.namesakes + _FEW_NAMESAKES) / _LONG_TEXT_COST**text.is_long
 
 
 def _mean(values: Array) -> float:

@@ -54,6 +54,7 @@ class Parameters:
     first_link: float | None = None  # see sizes.py
     later_link: float = 0.0
     narrowing: float = 0.0  # what a first link gains where most records of a list are taken
+    grouped: float = 0.0  # the entities of several records that the pairs suggest, for each record
     loss: float = 0.0
     drift: float = 0.0
 

@@ -11,11 +11,13 @@ import math
 import numpy as np
 
 from stream_er.model.priors import LARGER_ENTITY_ODDS, LEAST_MERGE_NATS, UNSEEN_ENTITIES
+from stream_er.model.training_set import TrainingSet
 from stream_er.runtime.kernels import Array
 
+SOFT = 1
 
 def link_odds(
-    sizes: Array, sources: Array, same_source: Array, pair_odds: float, narrowing: float
+    sizes: Array, sources: Array, same_source: Array, pair_odds: float, narrowing: float, grouped: float
 ) -> tuple[float, float]:
     """The log-odds of a first link, and what a later one adds to them.
 
@@ -25,10 +27,19 @@ def link_odds(
     entities = float((1 / sizes[sizes > 1]).sum())
     links, lone = np.count_nonzero(sizes > 1) - entities, float(alone.sum())
     open_pairs = (lone * (lone + UNSEEN_ENTITIES) - (1 - np.exp(same_source)) @ alone**2) / 2
-    first = math.log((entities + 2) / open_pairs)
+    first = math.log((max(entities, SOFT * grouped * len(sizes)) + 2) / open_pairs)
     if narrowing:  # that counts the doubtful matches too, which leave their records alone
         first = max(first, pair_odds + narrowing)
     # Two entities of several records merge at the odds of a first link and two later ones.
     grown = (links - entities + 1) / (links + 3)
     merge = math.log((LARGER_ENTITY_ODDS * grown) ** 2 / (2 * entities + UNSEEN_ENTITIES))
     return first, min(max(merge, pair_odds - LEAST_MERGE_NATS) - first, 0.0) / 2
+
+
+def grouped_share(pairs: TrainingSet, belief: Array) -> float:
+    """The entities of several records, for each record, if pairs match as often as believed."""
+    near = ~pairs.is_random
+    records = np.unique(pairs.a[near], return_inverse=True)[1]
+    mates = np.bincount(records, belief[near])
+    joined = -np.expm1(np.bincount(records, np.log1p(-np.minimum(belief[near], 0.999))))
+    return float((joined**2 / (joined + mates + 1e-9)).sum()) / len(pairs.digests)

@@ -101,6 +101,7 @@ class Learner:
             self._same_source(names)[:-1].astype(float),
             self.learned.pair_odds or 0.0,
             self.learned.narrowing,
+            self.learned.grouped,
         )
         (self.learned.first_link, self.learned.later_link), self._changed = odds, True
 
