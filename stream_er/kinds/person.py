@@ -91,7 +91,8 @@ def _read(corpus: Corpus, record: Row, data: Array, span: Span, part: int) -> in
         token = last_token(corpus, record)
         word = wide(token.hash)
         line = look_up(corpus.lexicon, word, GENERATION)
-        if line:
+        # Spelt out and in first place, Junior is a given name.
+        if line and not (record.count == first and part <= GIVEN and token.length > 4):
             token.hash, token.attribute = mix(line, GENERATION), SUFFIX
         elif look_up(corpus.lexicon, word, GIVEN_NAME):
             token.flags |= KNOWN

@@ -30,14 +30,16 @@ from stream_er.runtime.kernels import Array, Row, inlined, inner, mix, wide
 
 _SYMBOLS = np.array([0] * 48 + [*range(1, 11)] + [0] * 39 + [*range(11, 37)] + [0] * 133, np.int64)
 _MOST_WORDS = 120  # of one cell
-_TRIGRAMS, _WORDS, _CONTAINED = 0.35, 0.35, 0.3  # their shares in the likeness of two texts
+_TRIGRAMS, _WORDS, _CONTAINED = 0.25, 0.45, 0.3  # their shares in the likeness of two texts
 _OTHER_LETTERS = 0.25  # at most this is lost where words are found as initials or in other fields
-_HALVED_AT = 8  # a text says first what the thing is, so a word this far in counts half
-_OTHER_WORD = 0.2  # is lost where each has a word of its own, rarer than any that they share
-_OTHER_MODEL = 0.35  # and where that is a code of letters and digits, and they share none as rare
+_HALVED_AT = 6  # a text says first what the thing is, so a word this far in counts half
+_OTHER_WORD = 0.3  # is lost where each has a word of its own, rarer than any that they share
+_OTHER_MODEL = 0.5  # and where that is a code of letters and digits, and they share none as rare
 _OTHER_CODE = 0.15  # of the likeness is lost where each text has a number that the other lacks
 _ONLY_DIFFERENCE = 0.55  # and this too where nothing else differs, as in Fund II and Fund III
-_SAME_CODE = 0.03  # of the unlikeness is forgiven for each nat of a shared code, up to half
+# A shared code names the thing, however the rest is worded. Each nat of it forgives so much of the
+# unlikeness. A series has a code too, so it counts only beyond a share of what each text alone has.
+_SAME_CODE, _MOST_FORGIVEN, _OWN_WORDS = 0.14, 0.75, 0.65
 _BEYOND_RAREST_NATS = 3.0
 _PHRASE = 0.5  # how far a phrase is rarer than its words make it look
 
@@ -171,7 +173,8 @@ def compare(corpus: Corpus, a: Row, b: Row, spans: Spans, work: Comparison) -> i
     likeness = min(likeness, 1.0) * (
         1 - (_OTHER_CODE + only_there) * min(there.missed_code, back.missed_code)
     )
-    likeness += (1 - likeness) * min(_SAME_CODE * min(there.code, back.code), 0.5)
+    code = min(there.code, back.code) - _OWN_WORDS * min(there.rarest_missed, back.rarest_missed)
+    likeness += (1 - likeness) * min(_SAME_CODE * max(code, 0.0), _MOST_FORGIVEN)
     # Words come in phrases, so the information that two unlike texts share does not add up.
     shared = min(there.found, back.found, work.ceiling[0])
     if max(spans[1] - spans[0], spans[3] - spans[2]) > 1:

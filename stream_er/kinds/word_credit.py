@@ -16,7 +16,9 @@ from stream_er.kinds.layout import (
     Corpus,
     traits_of,
 )
-from stream_er.runtime.kernels import Row, inlined, inner, wide
+from stream_er.runtime.kernels import Array, Row, inlined, inner, wide
+
+_ABBREVIATED = 0.7  # as for a word that is cut short
 
 
 @inlined
@@ -41,7 +43,7 @@ def _credit_equal(corpus: Corpus, a: Row, b: Row, work: Comparison) -> None:
 
 @inner
 def _credit_alike(corpus: Corpus, a: Row, b: Row, side: int, work: Comparison) -> None:
-    """Credit a's short text for slips, words run together or apart, and acronyms."""
+    """Credit a's short text for slips, words run together or apart, and short forms."""
     tokens, text = corpus.tokens, corpus.text
     credit, unfound = work.credit, work.unfound
     count = last = text_end = 0
@@ -79,11 +81,23 @@ def _credit_alike(corpus: Corpus, a: Row, b: Row, side: int, work: Comparison) -
             for at in range(word, min(word + starts, text_end - length + 1) if length >= 3 else 0):
                 if text[at] == initial and same_bytes(text, at, start, length):
                     best = max(best, 0.9)
+            if same_start & inside and not is_code and _abbreviates(text, start, length, word, y):
+                best = max(best, _ABBREVIATED)
+                credit[1 - side, j] = max(credit[1 - side, j], _ABBREVIATED)
             if 2 <= length <= 6 and same_start:
                 for spelt in range(j, _acronym_end(corpus, start, length, b, j, last)):
                     best = max(best, 0.8)
                     credit[1 - side, spelt] = max(credit[1 - side, spelt], 0.8)
         credit[side, i] = max(credit[side, i], best)
+
+
+@inner
+def _abbreviates(text: Array, start: int, length: int, word: int, whole: Row) -> bool:
+    """Whether the span is a much longer word with letters left out, as Mfg and Spk are."""
+    spelt = 0
+    for at in range(word, word + whole.length if 3 <= length < whole.length - 1 else 0):
+        spelt += spelt < length and text[at] == text[start + spelt]
+    return spelt == length
 
 
 @inner

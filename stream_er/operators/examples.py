@@ -30,13 +30,12 @@ def generate(
     numbers: Array,
     sample: Array,
     lists: Array,
-    catalogues: Array,
+    left_out: Array,
     random: np.random.Generator,
 ) -> TrainingSet | None:
     """None if no two of the records may be one entity.
 
-    Pairs inside a source are left out if it is one of the `lists`, which have few duplicates, or
-    of the `catalogues`, which have many siblings.
+    The `lists` are the sources with few duplicates. Pairs inside those `left_out` are not drawn.
     """
     records = held.corpus.records
     near = sampler.candidates(held, model, sample, _CANDIDATES, -np.inf, by_entity=False).records
@@ -51,9 +50,7 @@ def generate(
     stratum = np.repeat(np.arange(3), [len(one[0]) for one in strata])
     keys = a.astype(np.int64) << 32 | b
     usable = (stratum == 0) | ((a != b) & ~np.isin(keys, keys[stratum == 0]))
-    usable &= (records["source"][a] != records["source"][b]) | ~(lists | catalogues)[
-        records["source"][a]
-    ]
+    usable &= (records["source"][a] != records["source"][b]) | ~left_out[records["source"][a]]
     usable &= (records["realm"][a] == records["realm"][b]) & (records["mention"][b] == 0)
     if not usable.any():
         return None

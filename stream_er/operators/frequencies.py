@@ -16,6 +16,7 @@ from stream_er.kinds.layout import (
 from stream_er.match.index import KEYS_AHEAD, MAX_KEYS, Index, in_realm, record_keys
 from stream_er.match.postings import place_of
 from stream_er.operators.mention_frequencies import Vocabulary, count_vocabulary
+from stream_er.operators.word_use import WordUse, count_word_use
 from stream_er.runtime.kernels import Array, add_one, inner, kernel, prefetch, wide
 from stream_er.runtime.keytable import home, probe
 from stream_er.runtime.threads import Threads
@@ -31,6 +32,7 @@ class Tally(NamedTuple):
     once: Array  # and the pairs whose value one entity has, and two have
     twice: Array
     vocabulary: Vocabulary
+    word_use: WordUse
 
 
 def recount(corpus: Corpus, index: Index, order: Array, groups: Array, threads: Threads) -> Tally:
@@ -68,7 +70,9 @@ def tally_of(corpus: Corpus, index: Index, order: Array, groups: Array, held: Ar
     sums, counts = np.zeros((3, MAX_ATTRIBUTES)), np.full(MAX_ATTRIBUTES, 1e-9)
     _sum_shares(corpus, index, sample, sums, counts)
     distinct, once, twice = held * (sums / counts)
-    return Tally(held, distinct, once, twice, count_vocabulary(corpus, order, groups))
+    vocabulary = count_vocabulary(corpus, order, groups)
+    word_use = count_word_use(corpus, index, order, groups)
+    return Tally(held, distinct, once, twice, vocabulary, word_use)
 
 
 @inner

@@ -20,7 +20,6 @@ from stream_er.kinds.layout import (
     NUMERIC,
     PROSE,
     REPEAT,
-    SHORT,
     TRIGRAMS,
     Corpus,
     traits_of,
@@ -30,6 +29,7 @@ from stream_er.match.index import Index, in_realm
 from stream_er.model.priors import UNSEEN_ENTITIES
 from stream_er.operators.frequencies import Tally
 from stream_er.operators.mention_frequencies import Vocabulary, weigh_mention
+from stream_er.operators.word_use import WordUse, is_name_word, telling_nats
 from stream_er.runtime.kernels import Array, Row, inner, kernel, prefetch, wide
 from stream_er.runtime.keytable import home, probe
 
@@ -47,6 +47,7 @@ class Rarity(NamedTuple):
     unseen: Array  # the expected sharers of a value that nobody else is known to have
     filler_from: Array
     vocabulary: Vocabulary
+    word_use: WordUse
 
 
 def rarity(traits: Array, entities: int, tally: Tally) -> Rarity:
@@ -66,7 +67,7 @@ def rarity(traits: Array, entities: int, tally: Tally) -> Rarity:
     )
     filler_from = np.where(is_key, 3 + 3 * typical, np.where(is_date, 8 + 12 * typical, np.inf))
     filler_from[is_date] = np.minimum(filler_from, np.maximum(held / 2, 5))[is_date]
-    return Rarity(population, unseen, filler_from, tally.vocabulary)
+    return Rarity(population, unseen, filler_from, tally.vocabulary, tally.word_use)
 
 
 @inner
@@ -144,9 +145,13 @@ def weigh(corpus: Corpus, index: Index, scale: Rarity, numbers: Array) -> Array:
             continue
         for i in range(ahead.tokens, ahead.tokens + ahead.count):
             prefetch(index.table, home(index.table, wide(tokens[i].hash)))
+        place, attribute = 0, -1
         for i in range(record.tokens, record.tokens + record.count):
             token = tokens[i]
             nats, count = _information(corpus, index, scale, record, token)
+            if is_name_word(corpus, token):
+                place, attribute = (place + 1) * (token.attribute == attribute), token.attribute
+                nats = telling_nats(corpus, index, scale.word_use, record, i, place, nats)
             filler = count >= scale.filler_from[token.attribute] and not token.flags & REPEAT
             weight = min(max(nats * NATS, 1.0), 255.0)
             fell[k] |= weight < token.weight - _MOVED_NATS * NATS
@@ -163,10 +168,7 @@ def _count_trigrams(corpus: Corpus, numbers: Array, counts: Array, marks: Array)
         record, symbols = corpus.records[number], 0
         for i in range(record.tokens, record.tokens + record.count):
             token = corpus.tokens[i]
-            if (
-                not ~traits_of(corpus, token.attribute) & (PROSE | SHORT)
-                and not token.flags & MINOR
-            ):
+            if is_name_word(corpus, token):
                 for at in range(token.start, token.start + token.length):
                     symbols, trigram = next_trigram(symbols, corpus.text[record.text + at])
                     counts[trigram] += marks[trigram] != number

@@ -5,7 +5,8 @@ so likeness alone cannot tell. But two duplicates have the same best match elsew
 siblings each have their own. That holds the other sources out, as `model.rivals` does a column.
 """
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -24,36 +25,60 @@ from stream_er.sampler.schedule import Sampler
 _CANDIDATES = 12
 _ALIKE_NATS = -3.0
 _PREFERS_NATS = 1.0
+_FAINT_NATS, _STANDS_OUT_NATS = -9.0, 2.0
+_LEAST_COVERED = 0.15
 
 
-class Testimony(NamedTuple):
+@dataclass
+class Testimony:
     """For each sampled record, about the record of its own source that is most like it."""
 
     sources: Array
     odds: Array  # of the two; -inf if there is none
     is_linked: Array  # whether it has a match in another source
+    is_faint: Array  # whether it has none, but one record there stands out
+    by_chance: Array  # the same inside its own source, which shows how often that is chance
     verdicts: Array  # 1 if the two have one match there, -1 if each prefers its own, else 0
+    are_split: Array  # whether the two have different matches there, however narrowly
     source_count: int
 
     def _count(self, chosen: Array) -> Array:
         return np.bincount(self.sources[chosen], minlength=self.source_count)
 
-    @property
-    def _confirmed(self) -> Array:
-        return np.asarray(
-            (self._count(self.verdicts > 0) + 1) / (self._count(self.verdicts != 0) + 1)
-        )
+    @cached_property
+    def _linked(self) -> Array:
+        """How many have a match in another source, though the model may be too shy to say so."""
+        faint = np.maximum(self._count(self.is_faint) - self._count(self.by_chance), 0)
+        return np.asarray(self._count(self.is_linked) + faint)
 
-    @property
-    def _duplicates(self) -> Array:
+    @cached_property
+    def _confirmed(self) -> Array:
+        """The share of each source's like records that are duplicates.
+
+        A sibling with no match of its own has the other's for its best. If a share c of a source
+        has a match in a list, 2 (1 - c) / c such pairs are to be expected for each that is parted.
+        """
+        joined, parted = self._count(self.verdicts > 0), self._count(self.verdicts < 0)
+        seen = (joined + 1) / (joined + parted + 1)
+        unlisted = ~self._are_lists(seen)
+        elsewhere = self._linked.sum() - self._linked
+        covered = np.clip(elsewhere / (self._count(self.sources >= 0) + 1), _LEAST_COVERED, 1)
+        mistaken = self._count(self.are_split) * 2 * (1 - covered) / covered * (unlisted.sum() == unlisted)
+        return np.asarray((np.maximum(joined - mistaken, 0) + 1) / (joined + parted + 1))
+
+    def _duplicates(self, confirmed: Array) -> Array:
         """How many of each source's sampled records have one."""
-        return np.asarray(self._count(self.odds > _ALIKE_NATS) * self._confirmed)
+        return np.asarray(self._count(self.odds > _ALIKE_NATS) * confirmed)
+
+    def _are_lists(self, confirmed: Array) -> Array:
+        duplicates = self._duplicates(confirmed)
+        at_most = duplicates + 2 * np.sqrt(duplicates + 1)
+        return np.asarray(at_most < DUPLICATES_OF_A_LIST * self._linked)
 
     @property
     def lists(self) -> Array:
         """For each source, whether it has far fewer duplicates than matches in the others."""
-        at_most = self._duplicates + 2 * np.sqrt(self._duplicates + 1)
-        return np.asarray(at_most < DUPLICATES_OF_A_LIST * self._count(self.is_linked))
+        return self._are_lists(self._confirmed)
 
     @property
     def catalogues(self) -> Array:
@@ -64,8 +89,8 @@ class Testimony(NamedTuple):
     def same_source_odds(self) -> Array:
         """How much rarer a match is inside each source than between sources, in nats."""
         records = self._count(self.sources >= 0)
-        expected = self._count(self.is_linked) * records / np.maximum(records.sum() - records, 1)
-        rarer = np.minimum(np.log((self._duplicates + 2) / (expected + 2)), 0)
+        expected = self._linked * records / np.maximum(records.sum() - records, 1)
+        rarer = np.minimum(np.log((self._duplicates(self._confirmed) + 2) / (expected + 2)), 0)
         for source in np.flatnonzero(self.catalogues).tolist():
             rarer[source] = min(rarer[source], -self._sibling_odds(source))
         return np.asarray(rarer)
@@ -86,25 +111,30 @@ def hear(held: WorkingSet, sampler: Sampler, model: Model, sample: Array) -> Tes
 
     def best(numbers: Array) -> list[Array]:
         """The best candidate inside the source and its odds, and the same outside."""
-        near = sampler.candidates(held, model, numbers, _CANDIDATES, _ALIKE_NATS, by_entity=False)
+        near = sampler.candidates(held, model, numbers, _CANDIDATES, _FAINT_NATS, by_entity=False)
         inside = records["source"][near.records] == records["source"][numbers, None]
         is_record = (near.records >= 0) & (records["mention"][near.records] == 0)
         found, rows = [], np.arange(len(numbers))
         for side in (inside, ~inside):
             odds = np.where(side & is_record, near.odds, -np.inf)
-            found += [near.records[rows, odds.argmax(axis=1)], odds.max(axis=1)]
+            second, first = np.maximum(np.sort(odds, axis=1)[:, -2:].T, _FAINT_NATS)
+            is_faint = (first <= _ALIKE_NATS) & (first > second + _STANDS_OUT_NATS)
+            found += [near.records[rows, odds.argmax(axis=1)], first, is_faint]
         return found
 
-    fellows, odds, matches, match_odds = best(sample)
-    is_linked = match_odds > -np.inf
-    asked = np.flatnonzero((odds > -np.inf) & is_linked)
-    _, _, theirs, their_odds = best(fellows[asked])
-    asked, theirs, their_odds = (one[their_odds > -np.inf] for one in (asked, theirs, their_odds))
+    fellows, odds, by_chance, matches, match_odds, is_faint = best(sample)
+    is_linked = match_odds > _ALIKE_NATS
+    asked = np.flatnonzero((odds > _ALIKE_NATS) & (is_linked | is_faint))
+    *_, theirs, their_odds, stands_out = best(fellows[asked])
+    has_match = stands_out | (their_odds > _ALIKE_NATS)
+    asked, theirs, their_odds = (one[has_match] for one in (asked, theirs, their_odds))
     preference = np.minimum(
         match_odds[asked] - describe(held.corpus, model, sample[asked], theirs).odds,
         their_odds - describe(held.corpus, model, fellows[asked], matches[asked]).odds,
     )
     verdicts = np.zeros(len(sample), int)
     verdicts[asked] = np.where(preference > _PREFERS_NATS, -1, matches[asked] == theirs)
+    are_split = np.zeros(len(sample), bool)
+    are_split[asked] = matches[asked] != theirs
     sources = records["source"][sample].astype(int)
-    return Testimony(sources, odds, is_linked, verdicts, len(declared) - 1)
+    return Testimony(sources, odds, is_linked, is_faint, by_chance, verdicts, are_split, len(declared) - 1)
