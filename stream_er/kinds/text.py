@@ -161,7 +161,7 @@ def compare(corpus: Corpus, a: Row, b: Row, spans: Spans, work: Comparison) -> i
         + _CONTAINED * contained
     )
     own_nats = min(there.rarest_missed, back.rarest_missed) - max(there.rarest, back.rarest)
-    likeness *= 1 - _OTHER_WORD * min(max((own_nats + 1) / 3, 0.0), 1.0)
+    likeness *= 1 - _OTHER_WORD * min(max((own_nats + 2) / 3, 0.0), 1.0)
     own_nats = min(there.rarest_missed_code, back.rarest_missed_code)
     own_nats -= max(min(there.code, back.code) - 1, 2)
     likeness *= 1 - _OTHER_MODEL * min(max(own_nats / 2, 0.0), 1.0)

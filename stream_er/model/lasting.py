@@ -14,8 +14,9 @@ from stream_er.runtime.kernels import Array
 
 TEXT_KINDS = ("text", "organisation", "long-text")
 
-# In what share of the matches an attribute must agree. An address may just have changed.
-_LASTING_AGREES, _SITE_AGREES = 0.4, 0.7
+# In what share of the matches an attribute must agree. An address may just have changed, and a
+# description may be one seller's.
+_LASTING_AGREES, _SURELY_AGREES = 0.4, 0.7
 _LEAST_FINENESS = 0.3  # of the name's: text that is coarser describes a group
 _MOST_LASTING = 6
 
@@ -38,9 +39,10 @@ def _seems_to_last(
     if pairs.is_contested and attribute.kind != "identifier":  # the contest tells them apart
         return False
     if k in (at.ADDRESS, at.PLACE):
-        return bool((levels >= at.PARTIAL - 0.5).mean() > _SITE_AGREES)
+        return bool((levels >= at.PARTIAL - 0.5).mean() > _SURELY_AGREES)
     agree = levels > (at.DIFFERENT if attribute.kind == "identifier" else at.PARTIAL)
     if attribute.kind in TEXT_KINDS:
         own, of_name = (distinct_share(pairs.digests[:, one]) for one in (k, name))
         agree = (levels > at.CLOSE - 0.5) & (own >= _LEAST_FINENESS * of_name)
-    return bool(prior_of(attribute).role & priors.LASTS and agree.mean() > _LASTING_AGREES)
+    least = _SURELY_AGREES if attribute.kind == "long-text" else _LASTING_AGREES
+    return bool(prior_of(attribute).role & priors.LASTS and agree.mean() > least)

@@ -54,7 +54,7 @@ PRIORS = {
     "set": Prior(0.5, _SET, 0.5),
     "organisation": Prior(0.3, _TEXT, 0.0, NAMES),
     "text": Prior(0.3, _TEXT, 0.5, NAMES | LASTS),
-    "long-text": Prior(0.6, _TEXT, 0.5, NAMES),  # each seller or editor writes their own
+    "long-text": Prior(0.6, _TEXT, 0.5, NAMES | LASTS),  # each seller or editor writes their own
     "other text": Prior(0.5, _TEXT, 1.0),
 }
 VAGUE_FROM = 0.3  # a prior `miss` from which an attribute may well be noise
@@ -80,7 +80,7 @@ SITE_MISS, SITE_MOVES_NEARBY = 0.03, 1e-5
 
 # rivals.py: the log-odds of a duplicate against each rival, where a record has one duplicate.
 HOUSEMATES_NATS = 0.7  # half as many records have a housemate
-SIBLINGS_NATS = -0.5  # more have another branch, model or paper of one author, with a like name
+SIBLINGS_NATS = -1.5  # more have another branch, model or paper of one author, with a like name
 GROUP_NATS = 1.5  # where no header says what the name is, nothing suggests a group either
 PARENT_NATS = 3.0  # one child in twenty has a parent's name
 BRANCH_NATS = 1.0  # a third as many records have another site or company under their name
