@@ -79,10 +79,11 @@ def word_likeness(text: Array, x: Row, x_text: int, y: Row, y_text: int) -> floa
     shorter = min(x.length, y.length)
     if shorter >= 3:
         distance = token_distance(text, x, x_text, y, y_text, 1 + (shorter >= 6))
+        # The longer a word, the less often another is so near it by chance.
         if distance == 1:
-            return 0.85 if shorter >= 5 else 0.6
+            return 1 - 0.75 / wide(shorter) if shorter >= 5 else 0.6
         if distance == 2 and shorter >= 6:
-            return 0.65
+            return 1 - 2 / wide(shorter)
     if is_prefix(text, x, x_text, y, y_text):
         return 0.7 if shorter >= 3 else 0.4
     return 0.0

@@ -177,14 +177,12 @@ def compare(corpus: Corpus, a: Row, b: Row, spans: Spans, work: Comparison) -> i
     likeness += (1 - likeness) * min(_SAME_CODE * max(code, 0.0), _MOST_FORGIVEN)
     # Words come in phrases, so the information that two unlike texts share does not add up.
     shared = min(there.found, back.found, work.ceiling[0])
-    if max(spans[1] - spans[0], spans[3] - spans[2]) > 1:
-        shared += _PHRASE * likeness * (work.ceiling[0] - shared)
+    shared = likeness**2 * (shared + _PHRASE * likeness * (work.ceiling[0] - shared))
+    if max(spans[1] - spans[0], spans[3] - spans[2]) == 1:  # a slip in a word is about as rare as it
+        shared = likeness * min(there.total, back.total, work.ceiling[0])
     if not is_short:  # a long text with no rare word is one that many entities repeat
-        shared = min(shared, max(there.rarest, back.rarest) + _BEYOND_RAREST_NATS)
-    work.features[attribute, LEVEL], work.features[attribute, SHARED] = (
-        EQUAL * likeness,
-        shared * likeness**2,
-    )
+        shared = min(shared, likeness**2 * (max(there.rarest, back.rarest) + _BEYOND_RAREST_NATS))
+    work.features[attribute, LEVEL], work.features[attribute, SHARED] = EQUAL * likeness, shared
     return attribute
 
 

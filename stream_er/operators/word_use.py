@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from stream_er.kinds.distance import may_be_alike, word_likeness
 from stream_er.kinds.layout import (
     DIGITS,
     MAX_ATTRIBUTES,
@@ -96,9 +97,22 @@ def telling_nats(
     return float(nats * persistence / usual + _PERSISTENCE_NATS * (persistence - usual))
 
 
+@inner
+def _is_kept(corpus: Corpus, record: Row, word: Row, fellow: Row) -> int:
+    """1 if the fellow has the word, even misspelt, and -1 if it lacks the whole field."""
+    has_field = kept = False
+    for i in range(fellow.tokens, fellow.tokens + fellow.count):
+        other = corpus.tokens[i]
+        has_field |= other.attribute == word.attribute
+        kept |= other.hash == word.hash
+        if not kept and may_be_alike(word, other) and not (word.flags | other.flags) & DIGITS:
+            kept = word_likeness(corpus.text, word, record.text, other, fellow.text) > 0.5
+    return int(kept) if has_field else -1
+
+
 @kernel
-def _list_words(corpus: Corpus, index: Index, numbers: Array, out: Array) -> int:
-    """Write a row for each word: its record's place in `numbers`, its key and its sort."""
+def _list_words(corpus: Corpus, index: Index, numbers: Array, fellows: Array, out: Array) -> int:
+    """A row for each word: its record's place in `numbers`, its key, its sort, and if it is kept."""
     count = 0
     for k in range(len(numbers)):
         record, place, attribute = corpus.records[numbers[k]], 0, -1
@@ -108,50 +122,48 @@ def _list_words(corpus: Corpus, index: Index, numbers: Array, out: Array) -> int
                 place, attribute = (place + 1) * (token.attribute == attribute), token.attribute
                 sort = _sort_of(token, place, _sharers(index, record, wide(token.hash)))
                 out[count, 0], out[count, 1] = k, mix(wide(token.hash), attribute)
-                out[count, 2], count = attribute * _SORTS + sort, count + 1
+                out[count, 2] = attribute * _SORTS + sort
+                out[count, 3] = _is_kept(corpus, record, token, corpus.records[fellows[k]])
+                count += out[count, 3] >= 0
     return count
 
 
-def _sample(order: Array, groups: Array) -> tuple[Array, Array]:
-    """Records of entities that have several, and their entities, numbered from 0."""
+def _sample(records: Array, order: Array, groups: Array) -> tuple[Array, Array, Array]:
+    """Records of entities that have several, a fellow of each, and their entities from 0."""
     starts = np.flatnonzero(np.diff(groups, prepend=groups[:1] - 1))
     sizes = np.minimum(np.diff(starts, append=len(groups)), _SAMPLED_MEMBERS)
     several = np.flatnonzero((sizes > 1) & (groups[starts] >= 0))
     several = several[:: sizes[several].sum() // _SAMPLED_RECORDS + 1]
     starts, sizes = starts[several], sizes[several]
     entities = np.repeat(np.arange(len(sizes)), sizes)
-    return order[(starts - np.cumsum(sizes) + sizes)[entities] + np.arange(sizes.sum())], entities
+    firsts = (np.cumsum(sizes) - sizes)[entities]
+    places = np.arange(len(entities)) - firsts
+    numbers = order[starts[entities] + places]
+    numbers = numbers[np.lexsort((records["digest"][numbers], entities))]  # not by arrival
+    return numbers, numbers[firsts + (places + sizes[entities] // 2) % sizes[entities]], entities
 
 
 def count_word_use(corpus: Corpus, index: Index, order: Array, groups: Array) -> WordUse:
     """`order` has each group's records together. Those of a negative group are not placed."""
-    has_names = (~corpus.attributes["traits"] & (PROSE | SHORT) == 0).any()
-    numbers, entities = _sample(*(one[: len(one) * has_names] for one in (order, groups)))
-    listed = np.empty((corpus.records["count"][numbers].sum(dtype=int), 3), np.int64)
-    records, keys, sorts = listed[: _list_words(corpus, index, numbers, listed)].T
-    once = np.unique(records << 32 | keys, return_index=True)[1]
-    records, keys, sorts = records[once], keys[once], sorts[once]
-    attributes, entities = sorts // _SORTS, entities[records]
+    if not (~corpus.attributes["traits"] & (PROSE | SHORT) == 0).any():
+        order, groups = order[:0], groups[:0]
+    numbers, fellows, entities = _sample(corpus.records, order, groups)
+    listed = np.empty((corpus.records["count"][numbers].sum(dtype=int), 4), np.int64)
+    records, keys, sorts, kept = listed[: _list_words(corpus, index, numbers, fellows, listed)].T
 
-    # A fellow that lacks the whole field has not dropped the word.
-    _, first, field = np.unique(records << 8 | attributes, return_index=True, return_inverse=True)
-    fellows = _others((entities << 8 | attributes)[first])[field]
-    holders = _others(entities << 32 | keys)
-    told = fellows > 0
-    keys, sorts, attributes, holders = (one[told] for one in (keys, sorts, attributes, holders))
-    kept = holders / fellows[told]
-
-    say = 1 / np.sqrt(fellows[told])  # an entity's records are far from independent
-    usual = _shrunk(attributes, kept, say, np.ones(MAX_ATTRIBUTES), 1.0)
+    # An entity's records are far from independent, so together they count as their root.
+    say = _others(entities)[records] ** -0.5
+    usual = _shrunk(sorts // _SORTS, kept, say, np.ones(MAX_ATTRIBUTES), 1.0)
     by_sort = _shrunk(sorts, kept, say, np.repeat(usual, _SORTS), _SORT_PRIOR).reshape(-1, _SORTS)
     # Models that were merged by mistake would make their codes look like noise.
     by_sort[:, _CODES] = np.maximum(by_sort[:, _CODES], usual[:, None])
+
+    holders = _others(entities[records] << 32 | keys) + 1.0
     keys, which = np.unique(keys, return_inverse=True)
-    say = 1 / np.sqrt(holders + 1)
     found = np.zeros(len(keys), WORD)
-    found["key"], found["seen"] = keys, np.bincount(which, say)
-    found["kept"] = np.bincount(which, say * kept)
-    found = found[np.bincount(which, 1 / (holders + 1)) > _LEAST_ENTITIES - 0.5]
+    found["key"], found["seen"] = keys, np.bincount(which, holders**-0.5)
+    found["kept"] = np.bincount(which, kept * holders**-0.5)
+    found = found[np.bincount(which, 1 / holders) > _LEAST_ENTITIES - 0.5]
     words = np.zeros(_SLOTS, WORD)
     words[found["key"] % _SLOTS] = found
     return WordUse(words, by_sort, usual)
