@@ -6,10 +6,9 @@ import numpy as np
 
 from stream_er.config import Curves
 from stream_er.engine.parts import Engine
-from stream_er.kinds.layout import FAMILY, Corpus
 from stream_er.model.pairs import describe
 from stream_er.model.training_set import TrainingSet
-from stream_er.operators.examples import generate, sample_of
+from stream_er.operators.examples import generate, must_teach_themselves, sample_of
 from stream_er.operators.histories import curves_from_histories
 from stream_er.operators.witnesses import hear
 from stream_er.runtime.kernels import Array
@@ -39,12 +38,6 @@ def _has_witnesses(engine: Engine) -> bool:
     return len(names) > 1 and not all(map(engine.settings.is_duplicate_free, names))
 
 
-def _are_people(corpus: Corpus, numbers: Array) -> bool:
-    records = corpus.records[numbers]
-    firsts = corpus.tokens["attribute"][records["tokens"][records["count"] > 0]]
-    return bool(2 * np.count_nonzero(firsts <= FAMILY) > len(records))
-
-
 def gather_lesson(engine: Engine) -> Lesson | None:
     """None if there is nothing to learn."""
     numbers, held, settings = _plain_records(engine), engine.held, engine.settings
@@ -52,14 +45,12 @@ def gather_lesson(engine: Engine) -> Lesson | None:
         return None
     random = np.random.default_rng(settings.seed & 0xFFFFFFFF)
     sample = sample_of(held.corpus.records, numbers, random)
-    lists = np.array([*map(settings.is_duplicate_free, engine.catalog.numbers)])
-    left_out = lists
+    lists = left_out = np.array([*map(settings.is_duplicate_free, engine.catalog.numbers)])
     if _has_witnesses(engine):
         testimony = hear(held, engine.sampler, engine.model, sample)
         lists = lists | testimony.lists
-        # Siblings would pass for matches, but a list of people has to teach who its colleagues are.
-        if not _are_people(held.corpus, sample):
-            left_out = lists | testimony.catalogues
+        needed = must_teach_themselves(held.corpus, sample, len(lists))
+        left_out = left_out | ((lists | testimony.catalogues) & ~needed)
     pairs = generate(held, engine.sampler, engine.model, numbers, sample, lists, left_out, random)
     if pairs is None:
         return None

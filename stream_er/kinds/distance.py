@@ -82,7 +82,8 @@ def word_likeness(text: Array, x: Row, x_text: int, y: Row, y_text: int) -> floa
         # The longer a word, the less often another is so near it by chance.
         if distance == 1:
             return 1 - 0.75 / wide(shorter) if shorter >= 5 else 0.6
-        if distance == 2 and shorter >= 6:
+        # Two slips seldom take in the first letter. Northwest is no Southwest.
+        if distance == 2 and shorter >= 6 and text[x_text + x.start] == text[y_text + y.start]:
             return 1 - 2 / wide(shorter)
     if is_prefix(text, x, x_text, y, y_text):
         return 0.7 if shorter >= 3 else 0.4

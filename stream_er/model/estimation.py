@@ -165,8 +165,7 @@ class _Estimator:
     def _namesake_nats(self) -> float:
         """By how much the rivals believe too much in an equal name."""
         share, nats = namesakes.overbelief(self._learned, self._pairs, self._evidence, self._odds)
-        if nats > 0.5:
-            self._learned.namesakes = max(self._learned.namesakes, 1 - share)
+        self._learned.namesakes = max(self._learned.namesakes, 1 - share)
         return nats
 
     def _catalogue_nats(self) -> float:
@@ -327,7 +326,8 @@ class _Estimator:
         learned.pair_odds, same = self._pair_odds, 1 - learned.namesakes
         # A name looks rare once its bearers have been merged, so rarity counts for less among them.
         rival.weights[learned.naming, 0] *= same
-        rival.bias += (1 - same) * self._name_nats + priors.NAMESAKE_CHANCES * math.log(same)
+        rival.bias += (1 - same) * self._name_nats
+        rival.bias -= priors.NAMESAKE_NATS * min(2 * learned.namesakes, 1)
         for each in learned.rivals:
             each.bias -= self._overbelief
         for k in filter(self._stands_alone, self._by_text):

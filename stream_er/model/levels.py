@@ -19,7 +19,7 @@ from stream_er.model.training_set import TrainingSet
 from stream_er.runtime.kernels import Array
 
 _MOST_U = 2.0
-_MOST_MATCHING = 0.05  # of all pairs, at one level below EQUAL
+_MOST_MATCHING = 0.2  # of all pairs, at one level below EQUAL
 _MATCHES_OF_A_RECORD = 3
 # A slip in one of these is rarer than a true copy, so a column where no value recurs says nothing.
 _COPIED_KINDS = ("identifier", "phone", "email", "given name", "family name")

@@ -7,14 +7,15 @@ make a pair likelier to agree in another. Among namesakes it does, in every attr
 
 import numpy as np
 
-from stream_er.kinds.layout import MIDDLE, OTHER_TEXT, PARTIAL, SUFFIX
+from stream_er.kinds.layout import ADDRESS, EMAIL, MIDDLE, OTHER_TEXT, PARTIAL, PHONE, PLACE, SUFFIX
 from stream_er.model.parameters import Parameters
-from stream_er.model.priors import PUREST_PAIRS
 from stream_er.model.training_set import TrainingSet, sigmoid
 from stream_er.runtime.kernels import Array
 
-_AGREES_NATS, _VOUCHES_NATS = 0.5, 4.0
-_MANY_NAMESAKES = 0.7  # a higher share of matches among equal names is within the count's error
+_AGREES_NATS, _VOUCHES_NATS = 1.2, 3.0  # a weaker agreement is mostly chance
+_LEAST_PAIRS = 8
+_CONTACT = {ADDRESS, PHONE, EMAIL, PLACE}
+_MANY_NAMESAKES = 0.8  # a higher share of matches among equal names is within the count's error
 
 
 def equal_names(pairs: TrainingSet, naming: list[int]) -> tuple[Array, Array]:
@@ -32,27 +33,28 @@ def overbelief(
     of_name = {*learned.naming, MIDDLE, SUFFIX, OTHER_TEXT}
     others = [k for k in np.flatnonzero(learned.worth).tolist() if k not in of_name]
     share = _matching_share(pairs, rows, weights, evidence, others)
-    return share, _held_to(share, odds[rows], weights) if share < _MANY_NAMESAKES else 0.0
+    return (share, _held_to(share, odds[rows], weights)) if share < _MANY_NAMESAKES else (1.0, 0.0)
 
 
 def _matching_share(
     pairs: TrainingSet, rows: Array, weights: Array, evidence: Array, attributes: list[int]
 ) -> float:
     """Of the `rows`. It is the highest that an attribute allows, and 1 if none can tell."""
-    support, gaps, shares = np.maximum(evidence[attributes][:, rows], 0), pairs.gaps[rows], []
+    support, gaps, shares = np.maximum(evidence[attributes][:, rows], 0), pairs.gaps[rows], {}
     for attribute, own in zip(attributes, support, strict=True):
         compared, agrees = pairs.compared[attribute, rows], own > _AGREES_NATS
         vouched = compared & (support.sum(axis=0) - own > _VOUCHES_NATS)
-        if (vouched & agrees).sum() < PUREST_PAIRS:
+        if (vouched & agrees).sum() < _LEAST_PAIRS:
             continue
         near = gaps <= np.median(gaps[vouched])  # or changes over time would pass for namesakes
         among_all, among_vouched = (
             np.average(agrees[some & near], weights=weights[some & near])
             for some in (compared, vouched)
         )
-        shares.append(among_all / max(among_vouched, 1e-9))
-    # Two attributes may merely change together, as an address and a phone number do.
-    return min(float(max(shares)), 1.0) if len(shares) > 2 else 1.0
+        shares[attribute] = among_all / max(among_vouched, 1e-9)
+    # An address and a phone number may merely change together, so they are one witness.
+    witnesses = len(shares.keys() - _CONTACT) + (not _CONTACT.isdisjoint(shares))
+    return min(float(max(shares.values())), 1.0) if witnesses > 1 else 1.0
 
 
 def _held_to(share: float, odds: Array, weights: Array) -> float:
