@@ -8,7 +8,7 @@ from stream_er.config import Curves
 from stream_er.engine.parts import Engine
 from stream_er.model.pairs import describe
 from stream_er.model.training_set import TrainingSet
-from stream_er.operators.examples import generate, must_teach_themselves, sample_of
+from stream_er.operators.examples import generate, sample_of
 from stream_er.operators.histories import curves_from_histories
 from stream_er.operators.witnesses import hear
 from stream_er.runtime.kernels import Array
@@ -49,8 +49,7 @@ def gather_lesson(engine: Engine) -> Lesson | None:
     if _has_witnesses(engine):
         testimony = hear(held, engine.sampler, engine.model, sample)
         lists = lists | testimony.lists
-        needed = must_teach_themselves(held.corpus, sample, len(lists))
-        left_out = left_out | ((lists | testimony.catalogues) & ~needed)
+        left_out = lists | testimony.catalogues
     pairs = generate(held, engine.sampler, engine.model, numbers, sample, lists, left_out, random)
     if pairs is None:
         return None

@@ -29,6 +29,7 @@ from stream_er.model.naming import naming_attributes
 from stream_er.model.parameters import Parameters, Rival, unique_nats
 from stream_er.model.priors import PUREST_PAIRS
 from stream_er.model.rivals import View
+from stream_er.model.score import FOR
 from stream_er.model.sizes import grouped_share
 from stream_er.model.training_set import TrainingSet, sigmoid
 from stream_er.runtime.kernels import Array
@@ -321,6 +322,13 @@ class _Estimator:
                 learned.miss[k] = priors.NAME_MISS
             self._hold_out(k, rivals.rivals_of_lasting(learned, k, self._unique))
 
+    def _untried(self) -> Array:
+        """The fields of one source alone, whose own pairs were left out. They may be a group's."""
+        pairs = self._pairs
+        is_untried = (pairs.filled * len(pairs.digests) > PUREST_PAIRS) & ~pairs.compared.any(axis=1)
+        is_untried[: len(at.FIXED_ATTRIBUTES)] = False
+        return np.flatnonzero(is_untried)
+
     def finish(self) -> Parameters:
         learned, (rival,) = self._learned, self._namesakes.rivals
         learned.pair_odds, same = self._pair_odds, 1 - learned.namesakes
@@ -330,6 +338,7 @@ class _Estimator:
         rival.bias -= priors.NAMESAKE_NATS * min(2 * learned.namesakes, 1)
         for each in learned.rivals:
             each.bias -= self._overbelief
+            each.weights[self._untried(), FOR] = 0
         for k in filter(self._stands_alone, self._by_text):
             # With nothing to predict the name from, a low bias only repeats the missed matches.
             strangers = self._views[k].rivals[0]

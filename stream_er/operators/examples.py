@@ -6,7 +6,7 @@ one over its chance of being drawn, so that the sample stands for all pairs.
 
 import numpy as np
 
-from stream_er.kinds.layout import ADDRESS, GIVEN, MAX_ATTRIBUTES, Corpus
+from stream_er.kinds.layout import Corpus
 from stream_er.match.working_set import WorkingSet
 from stream_er.model.pairs import describe
 from stream_er.model.score import Model
@@ -75,17 +75,6 @@ def generate(
         digests,
         len(numbers),
     )
-
-
-def must_teach_themselves(corpus: Corpus, sample: Array, sources: int) -> Array:
-    """For each source, whether it holds people with fields that no other source has.
-
-    Only its own pairs can show that such a field, an employer's number say, describes a group.
-    """
-    rows, attributes = np.nonzero(_digests(corpus, sample, MAX_ATTRIBUTES))
-    has = np.zeros((sources, MAX_ATTRIBUTES), bool)
-    has[corpus.records["source"][sample[rows]], attributes] = True
-    return np.asarray(has[:, GIVEN] & (has & (has.sum(axis=0) == 1))[:, ADDRESS:].any(axis=1))
 
 
 def sample_of(records: Array, numbers: Array, random: np.random.Generator) -> Array:
