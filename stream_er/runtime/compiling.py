@@ -20,6 +20,7 @@ from stream_er.runtime.unsigned_indices import UnsignIndices
 
 config: Any = numba.config
 _CALLED_FROM_OUTSIDE = ("_ZN7cpython", "cfunc.")  # how the names of numba's wrappers begin
+_OURS = "_ZN9stream_er"
 
 
 class _Library(JITCodeLibrary):
@@ -31,8 +32,13 @@ class _Library(JITCodeLibrary):
     def _optimize_final_module(self) -> None:
         names = (function.name for function in self._final_module.functions)
         self._is_step = not any(name.startswith(_CALLED_FROM_OUTSIDE) for name in names)
-        if not self._is_step:
-            super()._optimize_final_module()
+        if self._is_step:
+            return
+        # A step that nothing else can call need not be passed the arrays that it does not read.
+        for function in self._final_module.functions:
+            if function.linkage == llvm.Linkage.linkonce_odr and function.name.startswith(_OURS):
+                function.linkage = "internal"
+        super()._optimize_final_module()
 
     def _finalize_final_module(self) -> None:
         if self._is_step:

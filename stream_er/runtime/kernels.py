@@ -32,7 +32,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 wide = cast(Callable[[Any], int], np.int64)
 
 _PACKAGE = Path(__file__).parent.parent
-_IMPORT = re.compile(r"^from (stream_er[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+_IMPORT = re.compile(r"\nfrom (stream_er[\w.]*) import (\([^)]*\)|.*)")
 _IS_CHECKED = bool(numba.config.BOUNDSCHECK)  # type: ignore[attr-defined]
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "pipeline_class": Pipeline}
 _INNER = {"_nrt": False, **_OPTIONS}
