@@ -77,7 +77,7 @@ class Rows:
     times: NDArray[np.float64] | None = None  # epoch seconds for each row; NaN where unknown
 
     def __len__(self) -> int:
-        return count_rows(self.data)
+        return count_rows(self.data) if self.times is None else len(self.times)
 
     @classmethod
     def of(
@@ -93,8 +93,12 @@ class Rows:
         return cls(source, names, data, None if times is None else np.array(times, np.float64))
 
 
+def count_byte(data: bytes, byte: bytes) -> int:
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == byte[0]))  # bytes.count is slow
+
+
 def count_rows(data: bytes) -> int:
-    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ROW[0]))  # bytes.count is slow
+    return count_byte(data, ROW)
 
 
 def _pack(record_id: str, fields: Mapping[str, Value] | None, names: Sequence[str]) -> bytes:

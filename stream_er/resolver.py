@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -11,10 +11,11 @@ from typing import Any, Self
 import numpy as np
 
 from stream_er.config import Settings
-from stream_er.engine import publishing
+from stream_er.engine import messages, publishing
 from stream_er.engine.feedback import take_feedback
+from stream_er.engine.messages import Message
 from stream_er.engine.parts import Engine
-from stream_er.engine.publishing import AssignmentBlock, Changes, Entity, Message
+from stream_er.engine.publishing import AssignmentBlock, Changes, Entity
 from stream_er.engine.republishing import Republisher
 from stream_er.engine.retention import Retention
 from stream_er.engine.revision import Reviser
@@ -58,6 +59,7 @@ class Resolver:
         self._shard, self._worker = shard, worker
         self._seconds: Counter[str] = Counter()
         self.watched: Sequence[Key] = ()  # records whose entities get each batch's effort first
+        self.upcoming: Callable[[], Sequence[Rows]] = tuple  # the next batch, if it is at hand
         self._retention = Retention(self.settings.retention)
         self._load()
 
@@ -109,6 +111,7 @@ class Resolver:
                     reviser.revise(len(edited))
                 else:
                     reviser.go_on(len(edited) + len(judgements) * 200)
+            engine.encode_ahead(self.upcoming())
             counts = {name: sum(block.counts[name] for block in written) for name in _RECORD_COUNTS}
             self._garbage += counts["replaced"] + counts["removed"]
             return replace(self._finish(counts, refused), expired=expired)
@@ -355,10 +358,10 @@ class Resolver:
     # Messages for the output topics. Ask before the next batch is staged.
 
     def assignment_messages(self, changes: Changes) -> list[Message]:
-        return publishing.assignment_messages(self.engine, changes.outcome.announced)
+        return messages.assignment_messages(self.engine, changes.outcome.announced)
 
     def entity_messages(self, changes: Changes) -> list[Message]:
-        return publishing.entity_messages(self.engine, changes.outcome)
+        return messages.entity_messages(self.engine, changes.outcome)
 
     def snapshot(self) -> Iterator[Changes]:
         """The whole state as changes."""

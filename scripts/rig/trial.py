@@ -12,7 +12,7 @@ from rig.changes import Changes
 from rig.processes import Broker, Brokers, WorkerProcess, until
 from rig.stream import Stream
 from stream_er import Resolver
-from stream_er.engine.publishing import assignment_messages
+from stream_er.engine.messages import assignment_messages
 from stream_er.inspection.evaluation import evaluate
 
 BAD_MESSAGE_EVERY = 500

@@ -173,6 +173,7 @@ def _claimed(feed: "Feed", resolver: "Resolver") -> Generator[list["Rows"], None
     from stream_er.ingest.batching import ReadAhead
 
     with closing(ReadAhead(feed.batches())) as batches:
+        resolver.upcoming = lambda: batches.peek() or ()
         for blocks in batches:
             feed.claim(resolver.store, blocks)
             yield blocks

@@ -18,7 +18,8 @@ from stream_er.documents.following import mentions_among
 from stream_er.documents.forms import parse_name
 from stream_er.documents.mentions import mention_id, mention_rows, split_mention_id
 from stream_er.documents.watchlist import WATCH_SOURCE, WatchList
-from stream_er.engine.publishing import Changes, Message
+from stream_er.engine.messages import Message
+from stream_er.engine.publishing import Changes
 from stream_er.errors import InputError
 from stream_er.records import MENTION_FIELDS, Judgement, Key, Rows
 from stream_er.resolver import Resolver

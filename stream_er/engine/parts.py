@@ -1,7 +1,7 @@
 """The parts that a resolver holds in memory, and how they are loaded and saved."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from stream_er.match.working_set import WorkingSet
 from stream_er.operators import frequencies, rarity
 from stream_er.operators.judgements import RULINGS_PREFIX, Judgements
 from stream_er.operators.learner import Learner
+from stream_er.records import Rows
 from stream_er.rules.table import RuleTable
 from stream_er.runtime.kernels import Array
 from stream_er.runtime.threads import Threads
@@ -123,6 +124,11 @@ class Engine:
             self.held.corpus.records["exclusive"][numbers] = True
             self.pin(numbers)
 
+    def encode_ahead(self, upcoming: Sequence[Rows]) -> None:
+        """Give the other threads work for the time in which this one stores a batch."""
+        if upcoming and (source := self.catalog.numbers.get(upcoming[0].source)) is not None:
+            self.held.encode_ahead(source, upcoming[0].data)
+
     def recount(self, unplaced: Array | None = None) -> Array:
         """Count and weigh every token again. Returns the records whose weights fell much."""
         held, numbers = self.held, self.records.numbers()
@@ -208,8 +214,8 @@ class Engine:
         state = self.sampler.state
         slots, sizes = state.nodes["cluster"][outcome.stored], state.clusters["size"]
         self.tallies.follow(outcome.stored, slots, sizes)
-        numbers = pages.placement_pages(outcome.stored)
-        pages.write_placements(self.store, numbers, self._placements(numbers))
+        for numbers in pages.placement_pages(outcome.stored):
+            pages.write_placements(self.store, numbers, self._placements(numbers))
         self.catalog.save()
         self.learner.save()
         self.sampler.optimizer.save()
@@ -217,21 +223,16 @@ class Engine:
 
     def _placements(self, numbers: Array) -> Array:
         placements, state = np.zeros(len(numbers), pages.PLACEMENT), self.sampler.state
-        live = state.nodes["cluster"][numbers] >= 0
-        numbers = numbers[live]
         nodes = state.nodes.take(numbers)
         clusters = state.clusters.take(nodes["cluster"])
-        columns = {
-            "entity": clusters["id"],
-            "version": clusters["version"],
-            "time": self.records.times[numbers],
-            "source": self.records.directory.sources(numbers),
-            "under": nodes["under"],
-            "confidence": nodes["confidence"],
-            "flags": nodes["flags"] & STORED_FLAGS,
-        }
-        for name, values in columns.items():
-            placements[name][live] = values
+        placements["entity"], placements["version"] = clusters["id"], clusters["version"]
+        placements["under"], placements["confidence"] = nodes["under"], nodes["confidence"]
+        placements["flags"] = nodes["flags"] & STORED_FLAGS
+        # The last page reaches past the last record.
+        known = numbers[: numbers.searchsorted(self.records.directory.size)]
+        placements["time"][: len(known)] = self.records.times[known]
+        placements["source"][: len(known)] = self.records.directory.sources(known)
+        placements.view(np.uint8).reshape(len(numbers), -1)[nodes["cluster"] < 0] = 0
         return placements
 
     @property

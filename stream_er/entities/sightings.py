@@ -4,9 +4,12 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from stream_er.records import CELL, ITEM, ROW, Value
+from stream_er.runtime import arrays
 from stream_er.runtime.kernels import Array, inner, kernel
+from stream_er.runtime.threads import Threads
 from stream_er.state.records import RecordTable
 from stream_er.words import word_set
 
@@ -30,7 +33,7 @@ class Sightings(NamedTuple):
 
     def where(self, kept: Array) -> "Sightings":
         ends = np.concatenate([[0], np.cumsum(kept)])[self.ends]
-        return self._replace(found=self.found[kept], ends=ends)
+        return self._replace(found=self.found.compress(kept), ends=ends)
 
 
 class Labelling(NamedTuple):
@@ -39,22 +42,43 @@ class Labelling(NamedTuple):
     itemised: Array  # for each label, whether each item of a list is a sighting of its own
 
 
-def sightings(
-    records: RecordTable, numbers: Array, groups: Array, count: int, by: Labelling
-) -> Sightings:
-    """`groups` rises, and says which of `count` entities has each record."""
-    times = records.times[numbers]
+class Members(NamedTuple):
+    """The records of some entities."""
+
+    rows: pa.Array
+    numbers: Array
+    sources: Array
+    times: Array
+    groups: Array  # it rises, and says which of the entities has each record
+    entities: int
+
+    def part(self, entities: slice) -> "Members":
+        first, end, _ = entities.indices(self.entities)
+        own = slice(*self.groups.searchsorted([first, end]))
+        columns = self.rows[own], self.numbers[own], self.sources[own], self.times[own]
+        return Members(*columns, self.groups[own] - first, end - first)
+
+
+def read_members(
+    records: RecordTable, numbers: Array, groups: Array, count: int, threads: Threads | None = None
+) -> Members:
+    rows, sources = records.packed(numbers, threads), records.directory.sources(numbers)
+    return Members(rows, numbers, sources, records.times[numbers], groups, count)
+
+
+def sightings(members: Members, by: Labelling) -> Sightings:
+    rows, numbers, sources, times, groups, count = members
     undated = np.isnan(times)
-    times[undated] = -np.inf
+    times = np.where(undated, -np.inf, times)
     if ((times[1:] < times[:-1]) & (groups[1:] == groups[:-1])).any():
-        numbers = numbers[np.lexsort((times, groups))]
-    data = np.frombuffer(ROW.join([*records.rows(numbers), b""]), np.uint8)
-    sources = records.directory.sources(numbers)
+        order = np.lexsort((times, groups))
+        rows, numbers, sources = rows.take(arrays.from_numpy(order)), numbers[order], sources[order]
+    data = np.frombuffer(arrays.layout(rows.dictionary_decode())[0].toreadonly(), np.uint8)
     found = np.empty(np.count_nonzero(data > _ROW), SIGHTING)
     found = found[: _scan(data, sources, by, _fillers(), found)]
-    ends = np.searchsorted(found["member"], np.searchsorted(groups, np.arange(count), "right"))
+    ends = groups.searchsorted(np.arange(count), "right").astype(np.int32)
     dated = np.bincount(groups[~undated], minlength=count) > 0
-    return Sightings(data, found, ends, numbers, sources, dated)
+    return Sightings(data, found, found["member"].searchsorted(ends), numbers, sources, dated)
 
 
 @cache

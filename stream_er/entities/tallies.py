@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stream_er.entities.golden import ALL, FREQUENT, PRIORITY, Survivor, is_commoner, rule_for
-from stream_er.entities.sightings import Sightings, sightings
+from stream_er.entities.sightings import Sightings, read_members, sightings
 from stream_er.runtime.growing import appended, grown
 from stream_er.runtime.kernels import Array, Row, inner, kernel
 from stream_er.runtime.number_sets import among, union
@@ -128,7 +128,7 @@ class Tallies:
         numbers = union(np.zeros(0, np.int32), *tally.unread)
         if len(numbers := numbers[slot_of[numbers] == slot]):
             one_group = np.zeros(len(numbers), int)
-            seen = sightings(self._records, numbers, one_group, 1, survivor.labelling)
+            seen = sightings(read_members(self._records, numbers, one_group, 1), survivor.labelling)
             tally.add(seen, self._stamps, survivor.ranks)
         tally.unread, self._of_slot[slot] = [], tally
         found = tally.finalists(_Records(self._stamps, self._records.times), survivor.rules)
@@ -137,11 +137,13 @@ class Tallies:
 
 def narrowed(seen: Sightings, finalists: Array) -> Sightings:
     """Of the records that have finalists, only those sightings."""
-    member = seen.found["member"]
-    numbers = seen.numbers[member].astype(np.int64)
-    kept = ~among(seen.numbers, finalists >> 32)[member]
+    member, have = seen.found["member"], among(seen.numbers, finalists >> 32)
+    if not have.any():
+        return seen
+    kept = ~have[member]
     doubted = np.flatnonzero(~kept)
-    kept[doubted] = among(numbers[doubted] << 32 | _places(member[doubted]), finalists)
+    numbers = seen.numbers[member[doubted]].astype(np.int64)
+    kept[doubted] = among(numbers << 32 | _places(member[doubted]), finalists)
     return seen.where(kept)
 
 

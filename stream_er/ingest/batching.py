@@ -52,7 +52,8 @@ class ReadAhead(Iterator[T]):
     """Makes the next item in a thread while the caller works on this one. It starts at once."""
 
     def __init__(self, items: Iterable[T]) -> None:
-        self._ready: queue.Queue[tuple[T] | BaseException] = queue.Queue(maxsize=1)
+        self._ready: queue.Queue[tuple[T] | BaseException] = queue.Queue()
+        self._taken = threading.Semaphore(0)
         self._closed = False
         # A daemon, because it may be waiting on a pipe that never ends.
         self._thread = threading.Thread(target=self._fill, args=(items,), daemon=True)
@@ -63,18 +64,24 @@ class ReadAhead(Iterator[T]):
         if isinstance(item, BaseException):
             self._ready.put(item)
             raise item
+        self._taken.release()
         return item[0]
+
+    def peek(self) -> T | None:
+        """The next item, if it is ready."""
+        item = None if self._ready.empty() else self._ready.queue[0]
+        return item[0] if isinstance(item, tuple) else None
 
     def close(self) -> None:
         self._closed = True
-        if self._ready.full():
-            self._ready.get()
+        self._taken.release()
         self._thread.join(timeout=1)
 
     def _fill(self, items: Iterable[T]) -> None:
         try:
             for item in items:
                 self._ready.put((item,))
+                self._taken.acquire()
                 if self._closed:
                     return
             self._ready.put(StopIteration())

@@ -73,7 +73,7 @@ def _tidy(corpus: Corpus, record: Row) -> None:
 
 @kernel
 def encode(corpus: Corpus, plan: Array, data: Array, numbers: Array, cursor: Array) -> None:
-    """Encode rows into the records `numbers`, where a negative number skips its row.
+    """Encode rows into the records `numbers`.
 
     The cursor is the next row, byte of `data`, token and byte of text. The kernel stops early
     when the token or text array may be too short for a row.
@@ -95,19 +95,18 @@ def encode(corpus: Corpus, plan: Array, data: Array, numbers: Array, cursor: Arr
             if data[position] == 0xFD:
                 break
             position += 1
-        if numbers[cursor[0]] >= 0:
-            record = corpus.records[numbers[cursor[0]]]
-            record.tokens, record.text, record.count = cursor[2], cursor[3], 0
-            record.realm, record.mention, record.exclusive = 0, False, False
-            for step in plan:
-                if step.cell + 1 < found:
-                    span = (bounds[step.cell] + 1, bounds[step.cell + 1], cursor[3])
-                    cursor[3] = _read_cell(corpus, record, step, data, span)
-            if record.mention:
-                seal_mention(corpus, record)
-            else:
-                _tidy(corpus, record)
-            cursor[2] += record.count
+        record = corpus.records[numbers[cursor[0]]]
+        record.tokens, record.text, record.count = cursor[2], cursor[3], 0
+        record.realm, record.mention, record.exclusive = 0, False, False
+        for step in plan:
+            if step.cell + 1 < found:
+                span = (bounds[step.cell] + 1, bounds[step.cell + 1], cursor[3])
+                cursor[3] = _read_cell(corpus, record, step, data, span)
+        if record.mention:
+            seal_mention(corpus, record)
+        else:
+            _tidy(corpus, record)
+        cursor[2] += record.count
         cursor[0], cursor[1] = cursor[0] + 1, position + 1
 
 

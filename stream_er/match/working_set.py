@@ -1,13 +1,12 @@
 """The encoded records and their index. All of it is derived from the stored rows."""
 
-from itertools import accumulate, pairwise
+from itertools import accumulate, compress
 
 import numpy as np
 
 from stream_er.kinds.layout import NOISE, RECORD, TOKEN, TRIGRAMS, Corpus
 from stream_er.kinds.lexicon import lexicon
-from stream_er.match.encode import encode
-from stream_er.match.folding import folded
+from stream_er.match.encoding import Encoding, encoded
 from stream_er.match.index import (
     KEYS_USED,
     MAX_KEYS,
@@ -19,7 +18,7 @@ from stream_er.match.index import (
 )
 from stream_er.match.plan import Plan
 from stream_er.match.postings import BLOCK, Postings, words_for
-from stream_er.records import ROW, count_rows
+from stream_er.records import ROW
 from stream_er.runtime.growing import grown
 from stream_er.runtime.kernels import Array
 from stream_er.runtime.keytable import ENTRY, with_room
@@ -46,22 +45,42 @@ class WorkingSet:
         self.index = Index(np.zeros(1 << 12, ENTRY), postings, used, plan.custom_keys)
         self.size = 0  # records held when the last were added
         self._used = 0, 0  # tokens, and bytes of text
+        self._ahead: Encoding | None = None
+
+    def encode_ahead(self, source: int, data: bytes) -> None:
+        """Have the other threads begin on rows that `encode` is likely to be given next."""
+        self._drop_ahead()
+        if len(data) >= _SHARED_FROM_BYTES and source < len(self.plan.steps):
+            steps = self.plan.steps[source]
+            self._ahead = Encoding(self.with_every_attribute(), steps, data, self._threads)
+
+    def _drop_ahead(self) -> None:
+        if self._ahead:
+            self._ahead.parts.drop()
+        self._ahead = None
 
     def encode(self, source: int, data: bytes, numbers: Array, times: Array) -> None:
         """Encode packed rows as the records `numbers`. A negative number skips its row."""
-        steps = self.plan.steps[source]
+        steps, wanted = self.plan.steps[source], numbers >= 0
+        if not wanted.all():
+            data = ROW.join([*compress(data.split(ROW), wanted.tolist()), b""])
+            numbers, times = numbers[wanted], times[wanted]
         self._make_room(numbers)
         if len(data) < _SHARED_FROM_BYTES:
-            self.corpus, self._used = _encoded(self.corpus, self._used, steps, data, numbers)
+            self.corpus, self._used = encoded(self.corpus, self._used, steps, data, numbers)
         else:
-            self._encode_in_parts(steps, data, numbers)
-        records, wanted = self.corpus.records, numbers >= 0
-        records["source"][numbers[wanted]], records["time"][numbers[wanted]] = source, times[wanted]
+            job = self.with_every_attribute(), steps, data
+            if not (self._ahead and self._ahead.is_of(*job)):
+                self.encode_ahead(source, data)
+            assert self._ahead
+            self._append(self._ahead.parts.results(), numbers)
+        self._drop_ahead()
+        self.corpus.records["source"][numbers], self.corpus.records["time"][numbers] = source, times
 
     def encode_query(self, source: int, steps: Array, data: bytes, number: Array) -> None:
         """Encode one row in space that the next record will take over."""
         self._make_room(number)
-        self.corpus, _ = _encoded(self.corpus, self._used, steps, data, number)
+        self.corpus, _ = encoded(self.corpus, self._used, steps, data, number)
         for name, value in (("source", source), ("time", np.nan), ("generous", True)):
             self.corpus.records[name][number] = value
 
@@ -79,24 +98,11 @@ class WorkingSet:
         records = grown(self.corpus.records, int(numbers.max(initial=0)) + 1)
         self.corpus = self.corpus._replace(records=records)
 
-    def _encode_in_parts(self, steps: Array, data: bytes, numbers: Array) -> None:
-        """Each part goes to arrays of its own, and then they are put end to end."""
-        threads = self._threads
-        count = len(threads.parts(4 * len(numbers)))
-        cuts = {data.index(ROW, len(data) * k // count) + 1 for k in range(1, count)}
-        spans = [data[start:end] for start, end in pairwise(sorted({0, *cuts, len(data)}))]
-        shares = np.split(numbers, np.cumsum(threads.each(count_rows, spans))[:-1])
-
-        def encode_part(k: int) -> tuple[Array, Array]:
-            some = spans[k]
-            tokens, text = np.zeros(len(some) // 8, TOKEN), np.zeros(len(some), np.uint8)
-            own = self.corpus._replace(tokens=tokens, text=text)
-            own, used = _encoded(own, (0, 0), steps, some, shares[k])
-            return own.tokens[: used[0]], own.text[: used[1]]
-
-        tokens, texts = zip(*threads.each(encode_part, range(len(spans))), strict=True)
-        first_tokens = [*accumulate(map(len, tokens), initial=self._used[0])]
-        first_bytes = [*accumulate(map(len, texts), initial=self._used[1])]
+    def _append(self, parts: list[Corpus], numbers: Array) -> None:
+        """Put the parts end to end, as these records."""
+        shares = np.split(numbers, np.cumsum([len(part.records) for part in parts])[:-1])
+        first_tokens = [*accumulate((len(part.tokens) for part in parts), initial=self._used[0])]
+        first_bytes = [*accumulate((len(part.text) for part in parts), initial=self._used[1])]
         self._used = first_tokens[-1], first_bytes[-1]
         self.corpus = corpus = self.corpus._replace(
             tokens=grown(self.corpus.tokens, first_tokens[-1]),
@@ -104,13 +110,15 @@ class WorkingSet:
         )
 
         def append_part(k: int) -> None:
-            place, stored = slice(first_tokens[k], first_tokens[k + 1]), shares[k][shares[k] >= 0]
-            corpus.tokens[place].view(np.uint8)[:] = tokens[k].view(np.uint8)
-            corpus.text[first_bytes[k] : first_bytes[k + 1]] = texts[k]
-            corpus.records["tokens"][stored] += first_tokens[k]
-            corpus.records["text"][stored] += first_bytes[k]
+            records, tokens, text, *_ = parts[k]
+            place = slice(first_tokens[k], first_tokens[k + 1])
+            corpus.tokens[place].view(np.uint8)[:] = tokens.view(np.uint8)
+            corpus.text[first_bytes[k] : first_bytes[k + 1]] = text
+            records["tokens"] += first_tokens[k]
+            records["text"] += first_bytes[k]
+            corpus.records.put(shares[k], records)
 
-        threads.each(append_part, range(len(spans)))
+        self._threads.each(append_part, range(len(parts)))
 
     def add_to_index(self, numbers: Array, records_held: int) -> None:
         self.size = records_held
@@ -142,18 +150,3 @@ class WorkingSet:
     def _listed(self, numbers: Array) -> Array:
         out, keys = np.empty(len(numbers) * words_for(MAX_KEYS), np.uint32), np.empty(MAX_KEYS, int)
         return out[: list_keys(self.corpus, self.index, numbers, keys, out)]
-
-
-def _encoded(
-    corpus: Corpus, used: tuple[int, int], steps: Array, data: bytes, numbers: Array
-) -> tuple[Corpus, tuple[int, int]]:
-    """Encode rows after the tokens and text that are `used`, in longer arrays if need be."""
-    cursor, raw = np.array([0, 0, *used], np.int64), np.frombuffer(folded(data), np.uint8)
-    while True:
-        encode(corpus, steps, raw, numbers, cursor)
-        if cursor[0] == len(numbers):
-            return corpus, (int(cursor[2]), int(cursor[3]))
-        corpus = corpus._replace(
-            tokens=grown(corpus.tokens, cursor[2] + (1 << 12)),
-            text=grown(corpus.text, cursor[3] + (1 << 16)),
-        )

@@ -16,8 +16,13 @@ from numpy.typing import NDArray
 def from_bytes(values: Sequence[bytes]) -> pa.Array:
     offsets = np.zeros(len(values) + 1, np.int64)
     np.cumsum(np.fromiter(map(len, values), np.int64, len(values)), out=offsets[1:])
-    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(values))]
-    return pa.Array.from_buffers(pa.large_binary(), len(values), buffers).cast(pa.binary())
+    return from_layout(b"".join(values), offsets).cast(pa.binary())
+
+
+def from_layout(data: Any, offsets: NDArray[Any]) -> pa.Array:
+    """Values that lie end to end, as a large binary array."""
+    buffers = [None, pa.py_buffer(offsets.astype(np.int64, copy=False)), pa.py_buffer(data)]
+    return pa.Array.from_buffers(pa.large_binary(), len(offsets) - 1, buffers)
 
 
 def from_texts(values: Sequence[str]) -> pa.Array:
@@ -44,10 +49,11 @@ def constant(value: str | bytes) -> pa.Scalar:
     return from_texts([value])[0] if isinstance(value, str) else from_bytes([value])[0]
 
 
-def layout(array: pa.Array) -> tuple[memoryview, NDArray[np.int32]]:
+def layout(array: pa.Array) -> tuple[memoryview, NDArray[Any]]:
     """All the values of a text or binary array end to end, and where each begins and ends."""
     _, starts, data = array.buffers()
-    offsets = np.frombuffer(starts, np.int32)[array.offset : array.offset + len(array) + 1]
+    kind = np.int64 if array.type == pa.large_binary() else np.int32
+    offsets = np.frombuffer(starts, kind)[array.offset : array.offset + len(array) + 1]
     return memoryview(data or b"")[offsets[0] : offsets[-1]], offsets - offsets[0]
 
 

@@ -5,9 +5,10 @@ import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
+from functools import partial
 from itertools import count, pairwise
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, Generic, TypeVar
 
 S = TypeVar("S")
 T = TypeVar("T")
@@ -31,6 +32,40 @@ def usable_cores() -> int:
     return cores or 1
 
 
+class Job(Generic[T]):
+    """Calls that threads take from a common pool."""
+
+    def __init__(self, run: Callable[[Any], T], items: Sequence[Any]) -> None:
+        self._run, self._items, self._places = run, items, count()
+        self._results: dict[int, T] = {}
+        self._is_wanted = True
+        self.helpers: list[Future[object]] = []
+
+    def work(self, _thread: int = 0) -> None:
+        while self._is_wanted and (place := next(self._places)) < len(self._items):
+            self._results[place] = self._run(self._items[place])
+
+    def results(self) -> list[T]:
+        """Do what is left, and wait for the helpers."""
+        _beside(self.helpers, self.work)
+        return [self._results[place] for place in range(len(self._items))]
+
+    def drop(self) -> None:
+        """Calls that are under way still go on to their end."""
+        self._is_wanted = False
+
+
+def _beside(helpers: list[Future[object]], own: Callable[[], object]) -> None:
+    try:
+        own()
+    finally:
+        # Even after Ctrl-C, nothing may go on writing to the arrays.
+        if helpers := [helper for helper in helpers if not helper.cancel()]:
+            wait(helpers)
+    for helper in helpers:
+        helper.result()
+
+
 class Threads:
     def __init__(self, threads: int | None = None) -> None:
         self.count = threads or usable_cores()
@@ -43,27 +78,21 @@ class Threads:
         The calls must take their work from a common pool, since only the first is sure to be made.
         """
         helpers = [self._helpers.submit(run, k) for k in range(1, min(most, self.count))]
-        try:
-            run(0)
-        finally:
-            # Even after Ctrl-C, nothing may go on writing to the arrays.
-            if helpers := [helper for helper in helpers if not helper.cancel()]:
-                wait(helpers)
-        for helper in helpers:
-            helper.result()
+        _beside(helpers, partial(run, 0))
 
     def each(self, run: Callable[[S], T], items: Sequence[S]) -> list[T]:
         """Call `run` on every item, in whichever order."""
         if len(items) < 2:
             return [*map(run, items)]
-        places, results = count(), dict[int, T]()
+        job = Job(run, items)
+        self.together(job.work, len(items))
+        return job.results()
 
-        def work(_: int) -> None:
-            while (place := next(places)) < len(items):
-                results[place] = run(items[place])
-
-        self.together(work, len(items))
-        return [results[place] for place in range(len(items))]
+    def begin(self, run: Callable[[S], T], items: Sequence[S]) -> Job[T]:
+        """`each`, which the other threads begin while this one still has other work."""
+        job = Job(run, items)
+        job.helpers = [self._helpers.submit(job.work) for _ in items[: self.count - 1]]
+        return job
 
     def worth(self, rows: int) -> int:
         """How many threads so many rows can keep busy."""

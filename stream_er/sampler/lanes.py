@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_er.runtime.growing import grown
 from stream_er.runtime.kernels import Array, inlined, inner, kernel, prefetch, wide
 from stream_er.sampler.clusters import (
     ENTITIES,
@@ -175,7 +174,8 @@ class Divider:
             np.zeros((2 << met.bit_length(), 2), np.int32),
             np.zeros((3, len(numbers)), int),
         )
-        self._log = grown(self._log, len(state.nodes))
+        if len(self._log) < len(state.nodes):  # only the pages that lanes write to cost memory
+            self._log = np.empty(2 * len(state.nodes), np.int32)
         lanes, rows = np.zeros(lanes_for(len(numbers)), LANE), np.empty(len(numbers), np.int64)
         out = Lanes(lanes, rows, self._log, self._counters, self._recent, np.zeros(1, np.int64))
         _open(state, numbers, found, claims, groups, out)

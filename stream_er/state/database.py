@@ -12,6 +12,7 @@ from typing import Any
 from rocksdict import (
     AccessType,
     BlockBasedOptions,
+    Cache,
     DBCompressionType,
     Options,
     Rdict,
@@ -25,6 +26,7 @@ from stream_er.state.folders import make_folder
 
 DATABASE_FOLDER = "rocksdb"
 _WRITE_BUFFER_BYTES = 8 << 20
+_BLOCK_CACHE_BYTES = 4 << 20  # reads are all over the state, so a larger one would seldom hit
 _DISK_FULL = tuple(map(os.strerror, (errno.ENOSPC, errno.EDQUOT)))
 _FILE_LOST = tuple(map(os.strerror, (errno.ENOENT, errno.EIO)))
 
@@ -144,6 +146,7 @@ class Database:
         options.set_level_zero_stop_writes_trigger(64)
         tables = BlockBasedOptions()
         tables.set_bloom_filter(10, False)  # or a read would unpack a block of every new file
+        tables.set_block_cache(Cache(_BLOCK_CACHE_BYTES))
         options.set_block_based_table_factory(tables)
         options.set_keep_log_file_num(2)
         access = AccessType.read_write() if writable else AccessType.read_only(False)

@@ -1,13 +1,15 @@
 """Tables indexed by record number, stored a page at a time so that a restart loads them in bulk."""
 
 from collections.abc import Iterator
-from itertools import islice
 
 import numpy as np
+import pyarrow as pa
 
 from stream_er.records import ROW
+from stream_er.runtime import arrays
 from stream_er.runtime.kernels import Array
 from stream_er.runtime.number_sets import union
+from stream_er.runtime.threads import Threads
 from stream_er.state.store import Store
 
 ROWS_PREFIX = b"records/"
@@ -26,7 +28,8 @@ PLACEMENT = np.dtype(
         ("flags", "<u2"),
     ]
 )
-_PAGES_AT_ONCE = 256
+_PLACES = np.arange(PLACEMENTS_IN_PAGE)
+_PAGES_AT_ONCE = 512
 _EMPTY_PAGE = ROW * (ROWS_IN_PAGE - 1)
 
 
@@ -34,21 +37,36 @@ def _key(prefix: bytes, page: int) -> bytes:
     return prefix + page.to_bytes(4, "big")
 
 
-def _row_pages(store: Store, pages: list[int]) -> Iterator[list[bytes]]:
-    for start in range(0, len(pages), _PAGES_AT_ONCE):
-        keys = [_key(ROWS_PREFIX, page) for page in pages[start : start + _PAGES_AT_ONCE]]
-        yield from [(page or _EMPTY_PAGE).split(ROW) for page in store.get_many(keys)]
+def _row_pages(store: Store, pages: list[int]) -> list[bytes]:
+    found = store.get_many([_key(ROWS_PREFIX, page) for page in pages])
+    return [page or _EMPTY_PAGE for page in found]
 
 
-def read_rows(store: Store, numbers: Array) -> list[bytes]:
-    """The packed rows of these records; an empty one where a number is not in use."""
-    pages, places = np.unique(numbers // ROWS_IN_PAGE, return_inverse=True)
-    order = np.argsort(places, kind="stable")
-    within = iter((numbers[order] % ROWS_IN_PAGE).tolist())
-    # A page at a time, or all the other rows of every page would be in memory at once.
-    wanted = zip(_row_pages(store, pages.tolist()), np.bincount(places).tolist(), strict=True)
-    rows = [page[place] for page, count in wanted for place in islice(within, count)]
-    return [*map(rows.__getitem__, np.argsort(order).tolist())]
+def read_rows(store: Store, numbers: Array, threads: Threads | None = None) -> pa.Array:
+    """Each record's packed row with its terminator, which is all where a number is not in use.
+
+    It is a dictionary array, so the rows are copied into this order only as they are decoded.
+    """
+    wanted = union(numbers)
+    page_of = wanted // ROWS_IN_PAGE
+    pages = union(page_of)
+
+    # Some pages at a time, or all the other rows of every page would be in memory at once.
+    def rows_in(some: Array) -> pa.Array:
+        data = ROW.join([*_row_pages(store, some.tolist()), b""])
+        offsets = np.flatnonzero(np.frombuffer(data, np.uint8) == ROW[0]) + 1
+        first, end = page_of.searchsorted(some[0]), page_of.searchsorted(some[-1], "right")
+        page, place = np.divmod(wanted[first:end], ROWS_IN_PAGE)
+        rows = arrays.from_layout(data, np.concatenate([[0], offsets]))
+        return rows.take(arrays.from_numpy(some.searchsorted(page) * ROWS_IN_PAGE + place))
+
+    parts = [pages[at : at + _PAGES_AT_ONCE] for at in range(0, len(pages), _PAGES_AT_ONCE)]
+    found = threads.each(rows_in, parts) if threads else [*map(rows_in, parts)]
+    places = np.zeros(len(numbers), np.int64)
+    order = np.argsort(numbers)
+    places[order] = wanted.searchsorted(numbers[order])  # which is far quicker in order
+    rows = pa.concat_arrays(found or [arrays.from_layout(b"", np.zeros(1, np.int64))])
+    return pa.DictionaryArray.from_arrays(arrays.from_numpy(places), rows, safe=False)
 
 
 def write_rows(
@@ -67,7 +85,7 @@ def write_rows(
     runs = numbers[firsts], lasts + 1 - firsts, starts[firsts], ends[lasts]
     in_part = page_of[firsts[runs[1] < ROWS_IN_PAGE]]
     old = union(in_part[in_part * ROWS_IN_PAGE < first_unused]).tolist()
-    pages = dict(zip(old, _row_pages(store, old), strict=True))
+    pages = {n: page.split(ROW) for n, page in zip(old, _row_pages(store, old), strict=True)}
     for first, count, start, end in zip(*(column.tolist() for column in runs), strict=True):
         page, place = divmod(first, ROWS_IN_PAGE)
         if count == ROWS_IN_PAGE:
@@ -79,14 +97,15 @@ def write_rows(
         store.put(_key(ROWS_PREFIX, page), ROW.join(content) if any(content) else None)
 
 
-def placement_pages(numbers: Array) -> Array:
-    """Every record number in the pages that hold these."""
+def placement_pages(numbers: Array) -> Iterator[Array]:
+    """Every record number in the pages that hold these, some pages at a time."""
     firsts = union(numbers // PLACEMENTS_IN_PAGE) * PLACEMENTS_IN_PAGE
-    return (firsts[:, None] + np.arange(PLACEMENTS_IN_PAGE)).ravel()
+    for at in range(0, len(firsts), _PAGES_AT_ONCE):
+        yield (firsts[at : at + _PAGES_AT_ONCE, None] + _PLACES).ravel()
 
 
 def write_placements(store: Store, numbers: Array, placements: Array) -> None:
-    """`numbers` is a result of `placement_pages`."""
+    """`numbers` come from `placement_pages`."""
     data, size = placements.tobytes(), PLACEMENTS_IN_PAGE * PLACEMENT.itemsize
     for k, page in enumerate((numbers[::PLACEMENTS_IN_PAGE] // PLACEMENTS_IN_PAGE).tolist()):
         store.put(_key(PLACEMENTS_PREFIX, page), data[k * size : (k + 1) * size])

@@ -4,11 +4,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from stream_er.errors import DamagedStateError
 from stream_er.records import CELL, ROW, Fields, Key, Rows, unpack
+from stream_er.runtime import arrays
 from stream_er.runtime.growing import grown
 from stream_er.runtime.kernels import Array
+from stream_er.runtime.threads import Threads
 from stream_er.schema.catalog import Catalog
 from stream_er.state.directory import Directory, Scan
 from stream_er.state.pages import read_rows, write_rows
@@ -56,10 +59,10 @@ class RecordTable:
             origins = self.directory.sources(chunk) if sources is None else sources[chunk]
             for source in np.unique(origins).tolist():
                 numbers = chunk[origins == source]
-                rows = read_rows(self._store, numbers)
-                if not all(rows):
+                rows = self.packed(numbers).dictionary_decode()
+                if (arrays.lengths(rows) == len(ROW)).any():
                     raise DamagedStateError(self._store.folder, "some of its records are missing")
-                data = ROW.join([*rows, b""])
+                data = bytes(arrays.layout(rows)[0])
                 if sources is not None:
                     self.directory.scan(source, data, 0, numbers)
                 yield Block(source, data, numbers)
@@ -101,7 +104,7 @@ class RecordTable:
         numbers, same = found.numbers, np.zeros(len(times), bool)
         if len(places):
             starts, ends = found.starts[places].tolist(), (found.starts[places + 1] - 1).tolist()
-            rows = zip(starts, ends, read_rows(self._store, numbers[places]), strict=True)
+            rows = zip(starts, ends, self.rows(numbers[places]), strict=True)
             same[places] = [data[a:b].rstrip(CELL) == stored.rstrip(CELL) for a, b, stored in rows]
             before, now = self.times[numbers[places]], times[places]
             same[places] &= (before == now) | (np.isnan(before) & np.isnan(now))
@@ -129,8 +132,12 @@ class RecordTable:
         pairs = zip(self.source_names(numbers), self.directory.ids(numbers), strict=True)
         return [f"{source}/{record_id}" for source, record_id in pairs]
 
+    def packed(self, numbers: Array, threads: Threads | None = None) -> pa.Array:
+        """Each record's row, with its terminator, in a dictionary array."""
+        return read_rows(self._store, numbers, threads)
+
     def rows(self, numbers: Array) -> list[bytes]:
-        return read_rows(self._store, numbers)
+        return bytes(arrays.layout(self.packed(numbers).dictionary_decode())[0]).split(ROW)[:-1]
 
     def fields(self, numbers: Array) -> list[Fields]:
         sources = self.directory.sources(numbers).tolist()

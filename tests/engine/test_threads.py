@@ -11,6 +11,7 @@ from file_helpers import made_up_people, made_up_word
 
 from stream_er import Resolver, Settings
 from stream_er.match import working_set
+from stream_er.records import Rows
 from stream_er.runtime import threads
 from stream_er.sampler import lanes
 from stream_er.sampler.clusters import CLUSTERS_USED
@@ -129,3 +130,30 @@ def test_an_error_waits_for_the_other_threads():
     with pytest.raises(KeyboardInterrupt):
         threads.Threads(2).together(run, 2)
     assert ended
+
+
+@pytest.mark.parametrize("expected", ["the next batch", "another", "one of an older schema"])
+def test_encoding_ahead_changes_no_byte(expected, monkeypatch):
+    monkeypatch.setattr(working_set, "_SHARED_FROM_BYTES", 1)
+    rows, begun = made_up_people(450, 0), []
+    if expected == "one of an older schema":  # the field's kind is judged again as values come
+        rows = [
+            row | {"later": f"{k}@example.org" if k > 150 else ""} for k, row in enumerate(rows)
+        ]
+    batches = [
+        [Rows.of("s", [(row["id"], row) for row in rows[start : start + 150]])]
+        for start in range(0, 450, 150)
+    ]
+
+    def stored(guesses):
+        with Resolver(None, Settings(threads=4)) as resolver:
+            resolver.upcoming = lambda: next(guesses, ())
+            for blocks in batches:
+                resolver.apply(blocks)
+            return [*resolver.store.scan()]
+
+    plain, usual = stored(iter(())), working_set.Encoding
+    monkeypatch.setattr(working_set, "Encoding", lambda *job: begun.append(job) or usual(*job))
+    assert stored(iter(batches[:2] if expected == "another" else batches[1:])) == plain
+    if expected != "one of an older schema":
+        assert len(begun) == (5 if expected == "another" else 3)

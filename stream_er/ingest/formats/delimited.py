@@ -28,6 +28,7 @@ from stream_er.ingest.formats.header import (
 )
 from stream_er.ingest.formats.no_table import is_no_table
 from stream_er.ingest.formats.text import UNDECODED, Block, line_blocks
+from stream_er.records import count_byte
 
 if TYPE_CHECKING:
     from _csv import Reader
@@ -137,8 +138,7 @@ class _Parser:
             )
         except (pa.ArrowInvalid, UnicodeEncodeError):
             return None
-        lines = np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n"))  # bytes.count is slow
-        if len(table) != lines or table.column(-1)[-1].as_py().endswith(b"\n"):
+        if len(table) != count_byte(data, b"\n") or table.column(-1)[-1].as_py().endswith(b"\n"):
             return None  # a quoted value runs past the end of its line
         columns = {name: table.column(name).combine_chunks() for name in names}
         return Chunk(columns, np.arange(first_line, first_line + len(table)))

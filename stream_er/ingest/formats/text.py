@@ -10,6 +10,7 @@ from typing import BinaryIO, NamedTuple
 from stream_er.errors import InputError
 from stream_er.ingest import limits
 from stream_er.ingest.files import InputFile
+from stream_er.records import count_byte
 
 BLOCK_BYTES = 1 << 20
 
@@ -31,7 +32,7 @@ def line_blocks(file: InputFile, stream: BinaryIO) -> Iterator[Block]:
             text, skipping = text.partition("\n")[2], False
         if text:
             yield Block(line, text.replace("\r\n", "\n") if "\r" in text else text)
-            line += text.count("\n")
+            line += count_byte(text.encode(errors="surrogatepass"), b"\n")
         if len(rest) > limits.MAX_RECORD_BYTES and not skipping:
             yield Block(line, None)
             line, skipping = line + 1, True
