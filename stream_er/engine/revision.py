@@ -6,6 +6,7 @@ waits in a backlog.
 """
 
 import hashlib
+import math
 
 import msgspec
 import numpy as np
@@ -172,41 +173,39 @@ class Reviser:
     def revise(self, changes: int) -> None:
         """Count and learn anew, and revisit what that may have changed, after so many changes."""
         engine, progress = self._engine, self._progress
-        started_over, budget = progress.since_start == 0, 4 * changes
+        started_over, size = progress.since_start == 0, engine.records.count
         if self._is_affordable and not started_over:
             self._follow_matches()
-        if engine.records.count > _SPREAD_FROM and not started_over and changes < _EVERYTHING:
-            self._steps = revision_steps(engine, _reads_for(changes))
-            self._began_at = engine.records.count, progress.changes
-            self.go_on(changes)
-            return
-        fell = engine.recount()
-        learn_from_rows(engine, placed=True)
-        for again in range(1 + started_over):
-            if again:
-                learn_from_sizes(engine)
-            self.backlog = union(self.backlog, self._worth_revisiting(fell, thorough=not again))
-            engine.sampler.unsettle()
-            self.revisit(max(budget, engine.records.count * started_over))
-        progress.size, progress.changes = engine.records.count, 0
+        is_spread = size > _SPREAD_FROM and not started_over and changes < _EVERYTHING
+        reads = _reads_for(changes) if is_spread else math.inf
+        self._steps, self._began_at = revision_steps(engine, reads), (size, progress.changes)
+        fell = self._take_steps(reads)
+        self.revisit(changes if is_spread else max(4 * changes, size * started_over))
+        if started_over:  # only now do the entities' sizes say much
+            learn_from_sizes(engine)
+            self._reconsider(fell, thorough=False)
+            self.revisit(max(4 * changes, size))
 
     def go_on(self, changes: int) -> None:
         """Do the share of the work left over that falls to a batch of so many changes."""
-        progress, reads = self._progress, _reads_for(changes)
+        self._take_steps(_reads_for(changes))
+        self.revisit(changes)
+
+    def _take_steps(self, reads: float) -> Array:
+        """If that ends the revision, returns the records whose weights fell much."""
         try:
             while self._steps and reads > 0:
                 reads -= next(self._steps)
         except StopIteration as ended:
-            self._steps, self.backlog = (
-                None,
-                union(self.backlog, self._worth_revisiting(ended.value)),
-            )
-            self._engine.sampler.unsettle()
-            progress.size, progress.changes = (
-                self._began_at[0],
-                progress.changes - self._began_at[1],
-            )
-        self.revisit(changes)
+            self._steps, self._progress.size = None, self._began_at[0]
+            self._progress.changes -= self._began_at[1]
+            self._reconsider(ended.value)
+            return np.asarray(ended.value)
+        return self.backlog[:0]
+
+    def _reconsider(self, fell: Array, thorough: bool = True) -> None:
+        self.backlog = union(self.backlog, self._worth_revisiting(fell, thorough))
+        self._engine.sampler.unsettle()
 
     def settle(self) -> None:
         """Catch up, at the end of a stream. A small state ends as one batch would have left it."""

@@ -16,6 +16,7 @@ from stream_er.engine.parts import Engine
 from stream_er.kinds.layout import MAX_ATTRIBUTES
 from stream_er.operators import frequencies
 from stream_er.runtime.kernels import Array
+from stream_er.runtime.threads import Threads
 
 STEP_RECORDS = 16_384  # what the smallest batch spends
 _LONG_STEP_RECORDS = 8 * STEP_RECORDS  # one that goes through the whole state quickly
@@ -25,17 +26,18 @@ _STEPS_FOR_ESTIMATION = 40  # by when it has usually ended, so that no batch wai
 Steps = Generator[int, None, Array]
 
 
-def revision_steps(engine: Engine, budget: int) -> Steps:
+def revision_steps(engine: Engine, budget: float) -> Steps:
     """Count, weigh and learn anew. Returns the records whose weights fell much.
 
     `budget` is what the first batch can spend.
     """
     if 2 * engine.records.count <= budget:
-        fell = engine.recount()
+        fell, threads = engine.recount(), engine.threads
     else:
         yield from _count(engine)
         fell = yield from _weigh(engine)
-    yield from _learn(engine)
+        threads = Threads(1)  # small batches are waited for, so they keep the other cores
+    yield from _learn(engine, threads)
     return fell[engine.records.live[fell]]
 
 
@@ -75,13 +77,13 @@ def _weigh(engine: Engine) -> Steps:
     return np.concatenate(fell)
 
 
-def _learn(engine: Engine) -> Generator[int, None, None]:
+def _learn(engine: Engine, threads: Threads) -> Generator[int, None, None]:
     """The estimation reads nothing but its sample, so it goes on beside the next batches."""
     learner, lesson = copy(engine.learner), gather_lesson(engine)
     if lesson is None:
         return
     estimation = engine.threads.aside(
-        partial(learner.estimate, lesson.pairs, lesson.histories, engine.threads, rough=False)
+        partial(learner.estimate, lesson.pairs, lesson.histories, threads, rough=False)
     )
     yield _REST_OF_BATCH
     for _ in range(_STEPS_FOR_ESTIMATION):
