@@ -32,6 +32,7 @@ LATENCY_RATE = 1000
 LATENCY_RECORDS = 20_000  # of each run
 REVISED_AFTER = 2000  # records of the second
 METRICS_REFRESH_S = 6
+CAUGHT_UP_S = 2  # by when the worker has given back what its large batches needed
 PATIENCE_S = 3600
 
 
@@ -67,10 +68,13 @@ def throughput(worker: WorkerProcess, count: int, peer_s: float | None) -> None:
         f"{count / seconds:,.0f} records a second, {sum(process.cpu_times()[:2]):.1f} s of the "
         f"worker's CPU, {resident_bytes(worker) / 1e6:,.0f} MB resident."
     )
-    each = (resident_bytes(worker) - empty_bytes) / count
-    print(f"  {each:,.0f} bytes more for each record, with what a batch and the clients hold")
     if peer_s:
-        print(f"  {peer_s / seconds:.2f}x the peer's records a second")
+        running = peer_s / (seconds - starting_s)
+        print(f"  {peer_s / seconds:.2f}x the peer's records a second, {running:.2f}x once started")
+    behind_bytes = resident_bytes(worker)
+    time.sleep(CAUGHT_UP_S)
+    behind, caught_up = ((b - empty_bytes) / count for b in (behind_bytes, resident_bytes(worker)))
+    print(f"  {caught_up:,.0f} bytes more for each record, and {behind:,.0f} with the last batch")
     for step in ("process", "commit"):
         print(f"  {step}: {worker.metric('stream_er_batch_seconds_sum', step=step):.1f} s")
     print(f"  in the engine: {worker.metric('stream_er_stage_seconds_total'):.1f} s")

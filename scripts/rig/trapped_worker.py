@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any
 
 STEPS = (
-    "_send_output",
     "_send_changelog",
+    "_send_output",
     "_send_checkpoint",
     "_commit_in_kafka",
     "_write_to_disk",

@@ -44,6 +44,12 @@ class Library:
         """The changes that these documents make, by source. Stage them next, as one batch."""
         return [rows for source in batch for rows in self._blocks(source, batch[source])]
 
+    def holds(self, source: str, ids: Sequence[str]) -> list[bool]:
+        """For each document, whether the state has a mention of it."""
+        mentions = self._ledger.mentions_of(self.resolver.engine, source, {*ids})
+        held = {key.rpartition("#")[0] for key in mentions}
+        return [one in held for one in ids]
+
     def _blocks(self, source: str, documents: Sequence[Mentions]) -> list[Rows]:
         self._check(source)
         latest = {one.document.id: one for one in documents}

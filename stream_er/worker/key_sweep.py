@@ -6,7 +6,7 @@ table, so past two keys to a record, each record keeps only its latest.
 
 import zlib
 from collections import defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from itertools import islice
 
 from stream_er.state.store import Store
@@ -25,15 +25,18 @@ Record = tuple[bytes, bytes]  # a source and an id
 class KeySweep:
     """It goes round the table, and only as records are replaced or removed."""
 
-    def __init__(self, store: Store, exists: Exists, of_documents: Collection[str]) -> None:
-        self._store, self._exists, self._of_documents = store, exists, of_documents
+    def __init__(self, store: Store, exists: Exists) -> None:
+        self._store, self._exists = store, exists
         self._owed = 0
         self._sample: list[Record] = []  # of the entries of this round
         self._latest: dict[Record, tuple[bytes, bytes]] | None = None  # while keys are too many
 
+    def owe(self, changes: int) -> None:
+        self._owed += _ENTRIES_FOR_A_CHANGE * changes
+
     def step(self, changes: int) -> None:
         """Call once the batch's records are staged, with how many it replaced or removed."""
-        self._owed += _ENTRIES_FOR_A_CHANGE * changes
+        self.owe(changes)
         if self._owed < _LEAST_ENTRIES:
             return
         store, wanted, self._owed = self._store, self._owed, 0
@@ -54,10 +57,8 @@ class KeySweep:
         self._latest, self._sample = {} if len(self._sample) > most else None, []
 
     def _examine(self, source: bytes, entries: list[tuple[bytes, bytes]]) -> None:
-        name, ids = source.decode(), [split_value(value)[0] for _, value in entries]
-        # A document is stored as its mentions, so there is no record of its id to look for.
-        is_known = name not in self._of_documents
-        held = self._exists(name, [one.decode() for one in ids]) if is_known else [True] * len(ids)
+        ids = [split_value(value)[0] for _, value in entries]
+        held = self._exists(source.decode(), [one.decode() for one in ids])
         for entry, record_id, is_held in zip(entries, ids, held, strict=True):
             if not is_held:
                 self._store.put(entry[0], None)

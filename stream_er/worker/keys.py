@@ -4,7 +4,7 @@ Most topics are keyed by the record's id. While a source keeps to that, nothing 
 spares a changelog message for each record.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from stream_er.records import CELL
 from stream_er.state.store import Store
@@ -37,6 +37,11 @@ class Keys:
             serial, pending = b"%d" % self._serial, self._store.pending
             pending[_entry(source, key)] = record_id.encode() + CELL + serial
             pending[SERIAL_KEY] = serial
+
+    def note_all(self, source: str, keys: list[bytes | None], ids: Sequence[str]) -> None:
+        if self.habits.get(source) != ALWAYS_IDS or keys != [*map(str.encode, ids)]:
+            for key, record_id in zip(keys, ids, strict=True):
+                self.note(source, key, record_id)
 
     def deleted_id(self, source: str, key: bytes | None, named: str | None = None) -> str | None:
         """The id that a delete stands for. `named` is the one that it gives itself."""

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from itertools import repeat
-from typing import Any
+from itertools import chain, repeat
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
@@ -20,7 +20,7 @@ from stream_er.ingest.names import find_id_field, fold_name
 from stream_er.ingest.objects import as_text, parse_record
 from stream_er.ingest.row_keys import RowKey, text_of_key
 from stream_er.ingest.times import parse_time
-from stream_er.records import CELL, ITEM, ROW, Fields, Rows
+from stream_er.records import CELL, ITEM, ROW, Fields, Rows, count_byte
 
 MAX_NAMES_BYTES = 100_000
 # Further room for ordinary records. A routed message must hold all the names and one record.
@@ -28,10 +28,21 @@ _RESERVED_NAMES_BYTES, _FEW_NAMES_BYTES = 40_000, 5000
 # Joining text and encoding it once is faster than encoding each cell. JSON cannot hold these.
 _ESCAPING = "surrogateescape"
 _CELL, _ITEM = CELL.decode(errors=_ESCAPING), ITEM.decode(errors=_ESCAPING)
+# Faster still are separators in ASCII. JSON can hold those, but hardly ever does.
+_ASCII_CELL, _ASCII_ROW = "\x1f", "\x1e"
+_FROM_ASCII = bytes.maketrans((_ASCII_CELL + _ASCII_ROW).encode(), CELL + ROW)
 
 # A record's id if it has one, its cells (None for a delete), its time, and whether the id is the
 # message's key.
 Reading = tuple[str | None, bytes | None, float, bool]
+
+
+class Columns(NamedTuple):
+    """Of several records."""
+
+    ids: Sequence[str]  # empty for a record that has none
+    cells: list[bytes]
+    times: list[float]
 
 
 class Layout:
@@ -60,19 +71,35 @@ class Layout:
             return (*flat[:3], True) if flat and flat[0] == key.id else self._read_any(value, key)
         return self._read_flat(value) or self._read_any(value, key)
 
+    def read_flat(self, values: Sequence[bytes]) -> Columns | None:
+        """Read JSON a column at a time. None unless each is a good, flat object of known fields."""
+        if self._flat is None or not self.names or max(map(len, values)) > MAX_NAMES_BYTES:
+            return None
+        decoder, time_place = self._flat
+        try:
+            rows = map(astuple, map(decoder.decode, values))
+            columns = [*map(_as_texts, zip(*rows, strict=True))]
+            seen = columns[time_place] if time_place else [""] * len(values)
+            times = {text: parse_time(text, self._settings.day_first) for text in {*seen}}
+        except (ValueError, RecursionError):
+            return None
+        if self._settings.id and not all(columns[0]):
+            return None
+        text = _ASCII_ROW.join(map(_ASCII_CELL.join, zip(*columns[1:], strict=True)))
+        data = text.encode().translate(_FROM_ASCII)
+        cells = data.split(ROW)
+        if (len(cells), count_byte(data, CELL)) != (len(values), len(values) * (len(columns) - 2)):
+            return None
+        return Columns(columns[0], cells, [*map(times.__getitem__, seen)])
+
     def rows(self, source: str, readings: Sequence[Any]) -> Rows:
         """Each reading begins with an id, cells and a time."""
-        gaps = len(self.names) - 1
-        data = b"".join(
-            [
-                one[0].encode() + ROW
-                if one[1] is None
-                else b"".join(
-                    (one[0].encode(), CELL, one[1], CELL * (gaps - one[1].count(CELL)), ROW)
-                )
-                for one in readings
-            ]
-        )
+        ids, cells = [one[0].encode() for one in readings], [one[1] for one in readings]
+        gaps, starts = len(self.names) - 1, [CELL] * len(cells)
+        if None in cells or count_byte(b"".join(cells), CELL) < gaps * len(cells):
+            starts = [b"" if one is None else CELL for one in cells]
+            cells = [b"" if one is None else one + CELL * (gaps - one.count(CELL)) for one in cells]
+        data = b"".join(chain.from_iterable(zip(ids, starts, cells, repeat(ROW), strict=False)))
         times = np.array([one[2] for one in readings], np.float64)
         return Rows(source, tuple(self.names), data, None if np.isnan(times).all() else times)
 
@@ -116,26 +143,16 @@ class Layout:
             return None
         decoder, time_place = self._flat
         try:
-            cells = astuple(
-                decoder.decode(value) if is_json else msgspec.convert(value, decoder.type)
-            )
+            flat = decoder.decode(value) if is_json else msgspec.convert(value, decoder.type)
+            cells = _as_texts(astuple(flat))
         except (ValueError, RecursionError):
             return None
-        try:
-            text = _CELL.join(cells)
-        except TypeError:
-            cells = tuple(["" if cell is None else cell for cell in cells])
-            if others := [cell for cell in cells if type(cell) is not str]:
-                if any(isinstance(cell, list | dict) for cell in others):
-                    return None
-                cells = tuple([cell if type(cell) is str else as_text(cell) for cell in cells])
-            text = _CELL.join(cells)
         record_id = cells[0]
         if not record_id and self._settings.id:
             return None
         seen = cells[time_place] if time_place else ""
         time = parse_time(seen, self._settings.day_first) if seen else math.nan
-        return record_id or None, text[len(record_id) + 1 :].encode("utf-8", _ESCAPING), time, False
+        return record_id or None, _CELL.join(cells[1:]).encode("utf-8", _ESCAPING), time, False
 
     @cached_property
     def _flat(self) -> tuple[msgspec.json.Decoder[Any], int] | None:
@@ -151,7 +168,20 @@ class Layout:
         rename = {f"f{place}": name for place, name in enumerate(names)}
         try:
             fields = [(attribute, Any, "") for attribute in rename]
-            flat = msgspec.defstruct("Flat", fields, rename=rename, forbid_unknown_fields=True)
+            flat = msgspec.defstruct(
+                "Flat", fields, rename=rename, forbid_unknown_fields=True, gc=False
+            )
         except ValueError:  # a name with a quote or a control character
             return None
         return msgspec.json.Decoder(flat, float_hook=str), max(times, default=0)
+
+
+def _as_texts(cells: tuple[Any, ...]) -> tuple[str, ...]:
+    """Raises ValueError if one is a list or an object."""
+    try:
+        "".join(cells)  # the quickest way to see that all are text
+    except TypeError:
+        if any(issubclass(kind, list | dict) for kind in {*map(type, cells)}):
+            raise ValueError("the object is not flat") from None
+        return tuple([c if type(c) is str else "" if c is None else as_text(c) for c in cells])
+    return cells

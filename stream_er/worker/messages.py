@@ -6,6 +6,8 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import groupby, islice
+from operator import methodcaller
 from typing import Any
 
 import msgspec
@@ -33,6 +35,7 @@ from stream_er.worker.topics import Topics
 FIELDS_TABLE = b"worker/fields/"  # SOURCE -> every field name that it has had
 MAX_SOURCES = 10_000
 _MAX_ID_CHARACTERS = MAX_ID_BYTES // 4
+_LEAST_RUN, _LONGEST_RUN = 8, 500  # messages that are read together
 
 # The record's id, its cells (None deletes it), its time, and the message that brought it.
 Arrival = tuple[str, bytes | None, float, Any]
@@ -89,18 +92,49 @@ class MessageReader:
 
     def read(self, messages: Sequence[Any], compacted: Collection[str]) -> Batch:
         batch = Batch()
-        for message in messages:
-            topic = message.topic()
+        for topic, own in groupby(messages, methodcaller("topic")):
+            # A message is false if it has no value, and such a delete is no flat record.
+            for _, alike in groupby(own, bool):
+                while run := [*islice(alike, _LONGEST_RUN)]:
+                    if not self._add_flat(batch, run, topic, topic in compacted):
+                        self._add_each(batch, run, topic, topic in compacted)
+        return batch
+
+    def _add_flat(self, batch: Batch, run: list[Any], topic: str, compacted: bool) -> bool:
+        """Do what `_add_each` does, if all are flat records under plain keys. Says whether so."""
+        layout = self._layouts.get(topic)
+        if layout is None or len(run) < _LEAST_RUN or topic in self._topics:
+            return False
+        keys, values = [one.key() for one in run], [one.value() for one in run]
+        if None in values or any(
+            len(key) > MAX_ID_BYTES or (key[0] in KEY_STARTS and self.payloads.key(key))
+            for key in filter(None, keys)
+        ):
+            return False
+        if not (columns := layout.read_flat(values)):
+            return False
+        ids, cells, times = columns
+        if not all(ids):
+            ids = [own or _id_by_place(one, compacted) for own, one in zip(ids, run, strict=True)]
+        if max(map(len, ids)) > _MAX_ID_CHARACTERS:
+            return False
+        if self._options.kafka_time:
+            times = [*map(_or_kafka_time, times, run)]
+        self.keys.note_all(topic, keys, ids)
+        batch.arrivals[topic] += zip(ids, cells, times, run, strict=True)
+        return True
+
+    def _add_each(self, batch: Batch, run: list[Any], topic: str, compacted: bool) -> None:
+        for message in run:
             try:
                 if topic == self._topics.feedback:
                     batch.judgements.append((read_feedback(message), Origin.of(message)))
                 elif topic == self._topics.records:
                     self._add(batch, message, *address_of(message))
                 else:
-                    self._add(batch, message, topic, compacted=topic in compacted)
+                    self._add(batch, message, topic, compacted=compacted)
             except StreamErError as error:
                 batch.dead_letters.append(DeadLetter(Origin.of(message), str(error)))
-        return batch
 
     def _add(
         self,
@@ -127,8 +161,7 @@ class MessageReader:
             if compacted and row_key and row_key.schema_name is not None:
                 record_id, by_key = row_key.id, True
             else:
-                place = message.partition(), message.offset()
-                record_id = fallback_id or id_of_place(*place, sent_key, value, compacted)
+                record_id = fallback_id or _id_by_place(message, compacted)
         if record_id and len(record_id) > _MAX_ID_CHARACTERS:
             raise InputError(f"the id is longer than {_MAX_ID_CHARACTERS} characters")
         arrivals, gone = batch.arrivals[source], None
@@ -151,8 +184,8 @@ class MessageReader:
                 batch.leaving[source].add(record_id)
         else:
             assert record_id is not None
-            if self._options.kafka_time and math.isnan(time):
-                time = kafka_time(message)
+            if self._options.kafka_time:
+                time = _or_kafka_time(time, message)
             self.keys.note(source, key, record_id)
             if row_key and MARK in cells and (old_key := key_in(message, OLD_KEY_HEADER)):
                 cells = taken_from(cells, old_key.id)
@@ -177,6 +210,15 @@ def check_key(key: bytes | None) -> bytes | None:
 def kafka_time(message: Any) -> float:
     timestamp_ms = message.timestamp()[1]
     return timestamp_ms / 1000 if timestamp_ms > 0 else math.nan
+
+
+def _or_kafka_time(time: float, message: Any) -> float:
+    return kafka_time(message) if math.isnan(time) else time
+
+
+def _id_by_place(message: Any, compacted: bool) -> str:
+    place = message.partition(), message.offset()
+    return id_of_place(*place, message.key(), message.value(), compacted)
 
 
 def id_of_place(

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
+from typing import Any
 
 from confluent_kafka import KafkaException
 
@@ -198,21 +199,30 @@ class Replica:
                 self.status.stall(stall)
                 self._with.stopping.wait(_FOLLOW_EVERY_S)
                 self._check_elected()
-            started_at = time.monotonic()
-            offsets_due = inputs.moved and started_at - committed_at > _BARE_OFFSETS_EVERY_S
+            offsets_due = inputs.moved and time.monotonic() - committed_at > _BARE_OFFSETS_EVERY_S
             if not (messages or stage.unsettled or offsets_due):
                 continue
-            with self._between_batches:
-                self._stage = None  # stays so if the batch fails, since memory is then ahead
-                output = stage.process(messages, inputs.compacted)
-                staged_at = time.monotonic()
-                transactions.commit(output, checkpoint, stage.commit)
-                self._stage = stage
+            self._process(stage, messages, inputs, transactions, checkpoint)
             committed_at = time.monotonic()
-            inputs.note_commit()
-            self.status.count_batch(
-                messages, output, staged_at - started_at, committed_at - staged_at
-            )
+
+    def _process(
+        self,
+        stage: Stage,
+        messages: list[Any],
+        inputs: Inputs,
+        transactions: Transactions,
+        checkpoint: Checkpoint,
+    ) -> None:
+        started_at = time.monotonic()
+        with self._between_batches:
+            self._stage = None  # stays so if the batch fails, since memory is then ahead
+            output = stage.process(messages, inputs.compacted)
+            staged_at = time.monotonic()
+            transactions.commit(output, checkpoint, stage.commit)
+            self._stage = stage
+        seconds = staged_at - started_at, time.monotonic() - staged_at
+        inputs.note_commit()
+        self.status.count_batch(messages, output, *seconds)
 
     def _must_wait(self, inputs: Inputs) -> bool:
         try:

@@ -70,7 +70,7 @@ class Router:
         self._reader = MessageReader(store, settings, topics, options, self._ids_of)
         self.payloads = self._reader.payloads
         self._expiries = Expiries(store)
-        self._key_sweep = KeySweep(store, self._have_homes, ())
+        self._key_sweep = KeySweep(store, self._have_homes)
         self._start_batch()
 
     def process(self, messages: Sequence[Any], compacted: Collection[str]) -> Output:

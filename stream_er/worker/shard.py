@@ -49,7 +49,7 @@ class Shard:
         self.resolver = Resolver(store, settings, shard=number, worker=True)
         self._number = number
         self._questions: list[Expiry] = []
-        self._key_sweep = KeySweep(store, self._holds, options.documents_topics)
+        self._key_sweep = KeySweep(store, self._holds)
         self._is_routed = options.shard_key is not None
         self._batch_messages = settings.batch_size // (
             block_rows(settings) if self._is_routed else 1
@@ -61,6 +61,7 @@ class Shard:
         )
         self._key_changes = KeyChanges(self.resolver.fields_of)
         self.payloads = self._reader.payloads
+        self._documents_topics = options.documents_topics
         self._library = Library(self.resolver) if options.documents_topics else None
         self._watcher = watch_list and Watcher(self.resolver, watch_list)
         self._targets_due = bool(watch_list)
@@ -123,6 +124,7 @@ class Shard:
             messages = [m for m in messages if m.topic() != self._topics.mentions]
             documents = read_documents(own, self.resolver.store, self._reader.keys, output)
             blocks = self._library.blocks(documents)
+            self._key_sweep.owe(sum(map(len, documents.values())))  # some may have no mention
         batch = self._reader.read(messages, compacted)
         output.dead_letters += batch.dead_letters
         output.unmatched_deletes += batch.unmatched_deletes
@@ -133,6 +135,8 @@ class Shard:
         return blocks, batch.judgements
 
     def _holds(self, source: str, ids: list[str]) -> list[bool]:
+        if source in self._documents_topics and self._library:
+            return self._library.holds(source, ids)
         return self.resolver.engine.records.holds(source, ids)
 
     def _expiries(self, changes: Changes) -> list[Pair]:

@@ -71,9 +71,9 @@ class Transactions:
         input. A crash after it leaves the disk behind, and the changelog brings it up again.
         """
         self._producer.begin_transaction()
-        # 1. The outputs and the changelog.
-        self._send_output(output)
+        # 1. The changelog and the outputs. The client packs the first while it is given the rest.
         self._send_changelog()
+        self._send_output(output)
         # 2. The input offsets, as the last changelog entry. The client's own call for this,
         #    send_offsets_to_transaction, can hang for ever once a broker has restarted.
         receipts = self._send_checkpoint(checkpoint)

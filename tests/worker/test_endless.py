@@ -49,7 +49,7 @@ def test_a_record_loses_its_earlier_keys_only_if_they_are_many(monkeypatch, keys
     chance, sent, latest = random.Random(0), {}, {}
     with closing(Store()) as store:
         keys = Keys(store)
-        sweep = key_sweep.KeySweep(store, lambda _, ids: [True] * len(ids), ())
+        sweep = key_sweep.KeySweep(store, lambda _, ids: [True] * len(ids))
         for _ in range(60):
             for record_id in map(str, chance.choices(range(1000), k=500)):
                 key = f"{chance.randrange(keys_for_a_record)}-{record_id}".encode()
@@ -98,3 +98,17 @@ def test_keys_and_homes_go_with_the_records_that_expire(
         assert count(store, KEYS_TABLE) < 4 * len(live)
         homes = {key[len(HOMES_TABLE) :].decode() for key, _ in store.scan(HOMES_TABLE)}
         assert homes == (live if sharding else set())
+
+
+def test_the_keys_of_documents_go_when_they_have_no_mention(stream, spawn, tmp_path):
+    news = stream.add_documents(f"{stream.prefix}-news", 1)
+    named = {"id": "named", "text": "The notes of Ada Lovelace describe a program."}
+    worker = spawn("a")
+    for first in (0, 600):
+        empty = [(f"key-{n}", {"id": f"d{n}", "text": "none"}) for n in range(first, first + 600)]
+        stream.send(news, [("key", named), *empty])
+        stream.wait_until_resolved()
+    assert worker.stop() == 0
+    with closing(Store(tmp_path / "a")) as store:
+        assert Keys(store).last_sent(news, b"key") == "named"
+        assert count(store, KEYS_TABLE) < 1000
