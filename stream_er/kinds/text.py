@@ -178,7 +178,9 @@ def compare(corpus: Corpus, a: Row, b: Row, spans: Spans, work: Comparison) -> i
     # Words come in phrases, so the information that two unlike texts share does not add up.
     shared = min(there.found, back.found, work.ceiling[0])
     shared = likeness**2 * (shared + _PHRASE * likeness * (work.ceiling[0] - shared))
-    if max(spans[1] - spans[0], spans[3] - spans[2]) == 1:  # a slip in a word is about as rare as it
+    if (
+        max(spans[1] - spans[0], spans[3] - spans[2]) == 1
+    ):  # a slip in a word is about as rare as it
         shared = likeness * min(there.total, back.total, work.ceiling[0])
     if not is_short:  # a long text with no rare word is one that many entities repeat
         shared = min(shared, likeness**2 * (max(there.rarest, back.rarest) + _BEYOND_RAREST_NATS))

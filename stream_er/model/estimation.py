@@ -165,8 +165,11 @@ class _Estimator:
 
     def _namesake_nats(self) -> float:
         """By how much the rivals believe too much in an equal name."""
-        share, nats = namesakes.overbelief(self._learned, self._pairs, self._evidence, self._odds)
-        self._learned.namesakes = max(self._learned.namesakes, 1 - share)
+        learned = self._learned
+        share, nats = namesakes.overbelief(
+            learned, self._pairs, self._evidence, self._odds, self._pair_odds
+        )
+        learned.namesakes = max(learned.namesakes, share)
         return nats
 
     def _catalogue_nats(self) -> float:
@@ -325,7 +328,9 @@ class _Estimator:
     def _untried(self) -> Array:
         """The fields of one source alone, whose own pairs were left out. They may be a group's."""
         pairs = self._pairs
-        is_untried = (pairs.filled * len(pairs.digests) > PUREST_PAIRS) & ~pairs.compared.any(axis=1)
+        is_untried = (pairs.filled * len(pairs.digests) > PUREST_PAIRS) & ~pairs.compared.any(
+            axis=1
+        )
         is_untried[: len(at.FIXED_ATTRIBUTES)] = False
         return np.flatnonzero(is_untried)
 

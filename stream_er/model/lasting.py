@@ -19,6 +19,7 @@ TEXT_KINDS = ("text", "organisation", "long-text")
 _LASTING_AGREES, _SURELY_AGREES = 0.4, 0.7
 _LEAST_FINENESS = 0.3  # of the name's: text that is coarser describes a group
 _MOST_LASTING = 6
+_CHAIN_RECORDS = 5
 
 
 def lasting_attributes(
@@ -27,7 +28,26 @@ def lasting_attributes(
     """`names` are the naming attributes that are free text."""
     best = np.argsort(-learned.worth, kind="stable")[:_MOST_LASTING].tolist()
     matches = ~pairs.is_random & (belief > 0.5)
-    return [k for k in best if names and _seems_to_last(learned, pairs, matches, k, names[0])]
+    if not names:
+        return []
+    sites = [k for k in (at.ADDRESS, at.PLACE) if _has_branches(learned, pairs, k, names[0])]
+    return sites + [
+        k for k in best if k not in sites and _seems_to_last(learned, pairs, matches, k, names[0])
+    ]
+
+
+def _has_branches(learned: Parameters, pairs: TrainingSet, site: int, name: int) -> bool:
+    """Whether names with many records have each at a site of its own, as a chain of shops does.
+
+    One firm may move, but not for every record, unless an identifier shows it to be one.
+    """
+    rows = pairs.close(site) & (pairs.levels[name] > at.PARTIAL)
+    records = np.unique(pairs.a[rows], return_inverse=True)[1]
+    is_common = np.bincount(records) >= _CHAIN_RECORDS
+    ties = [site, *(k for k, one in enumerate(learned.attributes) if one.kind == "identifier")]
+    is_alone = np.bincount(records, pairs.levels[ties][:, rows].max(axis=0) >= at.PARTIAL) == 0
+    is_known = not pairs.is_contested and is_common.sum() >= 2 * _CHAIN_RECORDS
+    return bool(is_known and is_alone[is_common].mean() > 0.5)
 
 
 def _seems_to_last(

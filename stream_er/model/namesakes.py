@@ -26,14 +26,18 @@ def equal_names(pairs: TrainingSet, naming: list[int]) -> tuple[Array, Array]:
 
 
 def overbelief(
-    learned: Parameters, pairs: TrainingSet, evidence: Array, odds: Array
+    learned: Parameters, pairs: TrainingSet, evidence: Array, odds: Array, pair_odds: float
 ) -> tuple[float, float]:
-    """The share of the equal names that match, and by how many nats the `odds` say more."""
+    """The share of namesakes beyond chance, and by how many nats the `odds` overrate a name."""
     rows, weights = equal_names(pairs, learned.naming)
     of_name = {*learned.naming, MIDDLE, SUFFIX, OTHER_TEXT}
     others = [k for k in np.flatnonzero(learned.worth).tolist() if k not in of_name]
     share = _matching_share(pairs, rows, weights, evidence, others)
-    return (share, _held_to(share, odds[rows], weights)) if share < _MANY_NAMESAKES else (1.0, 0.0)
+    if share >= _MANY_NAMESAKES:
+        return 0.0, 0.0
+    by_name = sigmoid(evidence[learned.naming][:, rows].sum(axis=0) + pair_odds)
+    beyond_chance = max(1 - share / float(np.average(by_name, weights=weights)), 0.0)
+    return beyond_chance, _held_to(share, odds[rows], weights)
 
 
 def _matching_share(

@@ -64,7 +64,7 @@ def is_called_name(attribute: Attribute) -> bool:
 
 def _behaviour(number: int, attribute: Attribute, pairs: TrainingSet, support: Array) -> Text:
     levels, compared = pairs.levels[number], pairs.compared[number]
-    near = np.flatnonzero(compared & ~pairs.is_random)
+    near = np.flatnonzero(pairs.close(number))
     count = max(int(_CLOSEST_SHARE * len(pairs.digests)), _LEAST_CLOSEST)
     others = np.delete(support, number, axis=0).sum(axis=0)  # equal sums must tie
     closest = levels[near[np.argsort(-others[near], kind="stable")[:count]]]

@@ -80,7 +80,7 @@ SITE_MISS, SITE_MOVES_NEARBY = 0.03, 1e-5
 
 # rivals.py: the log-odds of a duplicate against each rival, where a record has one duplicate.
 HOUSEMATES_NATS = 0.7  # half as many records have a housemate
-SIBLINGS_NATS = -1.5  # more have another branch, model or paper of one author, with a like name
+SIBLINGS_NATS = -2.5  # more have another branch, model or paper of one author, with a like name
 GROUP_NATS = 1.5  # where no header says what the name is, nothing suggests a group either
 PARENT_NATS = 3.0  # one child in twenty has a parent's name
 BRANCH_NATS = 1.0  # a third as many records have another site or company under their name

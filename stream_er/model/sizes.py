@@ -16,8 +16,14 @@ from stream_er.runtime.kernels import Array
 
 SOFT = 1
 
+
 def link_odds(
-    sizes: Array, sources: Array, same_source: Array, pair_odds: float, narrowing: float, grouped: float
+    sizes: Array,
+    sources: Array,
+    same_source: Array,
+    pair_odds: float,
+    narrowing: float,
+    grouped: float,
 ) -> tuple[float, float]:
     """The log-odds of a first link, and what a later one adds to them.
 

@@ -18,13 +18,9 @@ _MOST_VOUCHED_STEPS = (1.0, 0.8, 0.4)
 _NEAR_FROM, _EQUAL_FROM = EQUAL / 2, EQUAL - 0.1
 
 
-def _close_pairs(pairs: TrainingSet, name: int) -> Array:
-    return np.asarray(pairs.compared[name] & ~pairs.is_random)
-
-
 def m_of_copies(pairs: TrainingSet, name: int, prior: Array) -> Array:
     """From LOOSE to EQUAL, falling off as the two highest levels do, where matches prevail."""
-    rows = _close_pairs(pairs, name)
+    rows = pairs.close(name)
     seen = level_counts(pairs.levels[name, rows], pairs.weights[rows])[0]
     seen = seen + priors.PUREST_PAIRS * prior
     m = np.cumprod([1, *np.minimum(seen[PARTIAL] / seen[EQUAL], _MOST_STEPS)])[::-1]
@@ -42,11 +38,11 @@ def falling(m: Array) -> Array:
 def least_belief(pairs: TrainingSet, name: int) -> Array:
     """For each pair. Without this, a match that was missed would count as chance, and so on."""
     belief = np.clip(pairs.levels[name] - _NEAR_FROM, 0, priors.NEAR_NAME_MATCHES)
-    return np.asarray(belief * _close_pairs(pairs, name), float)
+    return np.asarray(belief * pairs.close(name), float)
 
 
 def catalogue_nats(pairs: TrainingSet, name: int, belief: Array) -> float:
     """By how much the pairs that are believed outnumber what their equal names allow."""
-    believed = belief * _close_pairs(pairs, name)
+    believed = belief * pairs.close(name)
     allowed = (believed[pairs.levels[name] > _EQUAL_FROM].sum() + 1) / priors.LEAST_EQUAL_NAMES
     return min(float(np.log(max(believed.sum() / allowed, 1))), priors.MOST_CATALOGUE_NATS)

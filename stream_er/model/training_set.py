@@ -46,6 +46,10 @@ class TrainingSet:
         """Whether most pairs are of duplicate-free sources, where no runner-up is a match."""
         return bool((self.contests >= 0).sum() > (~self.is_random).sum() / 2)
 
+    def close(self, attribute: int) -> Array:
+        """Whether each pair has the attribute, and was not drawn at random."""
+        return np.asarray(self.compared[attribute] & ~self.is_random)
+
     def evidence(self, tables: Tables, continuity: Array) -> Array:
         """By attribute, and then time, and by pair. 0 where there is nothing to compare."""
         found = np.zeros((len(self.compared) + 1, len(self.a)), np.float32)

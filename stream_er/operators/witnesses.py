@@ -63,7 +63,9 @@ class Testimony:
         unlisted = ~self._are_lists(seen)
         elsewhere = self._linked.sum() - self._linked
         covered = np.clip(elsewhere / (self._count(self.sources >= 0) + 1), _LEAST_COVERED, 1)
-        mistaken = self._count(self.are_split) * 2 * (1 - covered) / covered * (unlisted.sum() == unlisted)
+        mistaken = (
+            self._count(self.are_split) * 2 * (1 - covered) / covered * (unlisted.sum() == unlisted)
+        )
         return np.asarray((np.maximum(joined - mistaken, 0) + 1) / (joined + parted + 1))
 
     def _duplicates(self, confirmed: Array) -> Array:
@@ -137,4 +139,6 @@ def hear(held: WorkingSet, sampler: Sampler, model: Model, sample: Array) -> Tes
     are_split = np.zeros(len(sample), bool)
     are_split[asked] = matches[asked] != theirs
     sources = records["source"][sample].astype(int)
-    return Testimony(sources, odds, is_linked, is_faint, by_chance, verdicts, are_split, len(declared) - 1)
+    return Testimony(
+        sources, odds, is_linked, is_faint, by_chance, verdicts, are_split, len(declared) - 1
+    )
