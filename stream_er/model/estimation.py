@@ -19,12 +19,13 @@ import numpy as np
 from stream_er.config import Curves, Settings
 from stream_er.kinds import layout as at
 from stream_er.match.plan import Attribute
-from stream_er.model import namesakes, priors, rivals, text_names
+from stream_er.model import priors, rivals, text_names
 from stream_er.model.assembly import MOST_CHANNELS
 from stream_er.model.decay import at_gaps
 from stream_er.model.decay_learning import learn_decay
 from stream_er.model.lasting import TEXT_KINDS, lasting_attributes
 from stream_er.model.levels import LevelEstimator, level_counts, shrunk_miss
+from stream_er.model.namesakes import EqualNames
 from stream_er.model.naming import naming_attributes
 from stream_er.model.parameters import Parameters, Rival, unique_nats
 from stream_er.model.priors import PUREST_PAIRS
@@ -88,6 +89,7 @@ class _Estimator:
         self._excess = np.zeros_like(learned.u)  # of a name's levels among non-matches, in nats
         self._weigh()
         naming = learned.naming = naming_attributes(attributes, pairs, self._evidence)
+        self._equal_names = EqualNames(pairs, naming)
         self._by_text = [k for k in naming if self._is_text(k)]
         learned.miss[naming] = self._prior.miss[naming] = np.minimum(
             self._prior.miss[naming], priors.NAME_MISS
@@ -117,7 +119,8 @@ class _Estimator:
     def _stands_alone(self, attribute: int) -> bool:
         """Whether this is a name in free text, and nothing else can tell which pairs match."""
         others = np.delete(self._learned.worth, [attribute, at.OTHER_TEXT]).sum()
-        return attribute in self._by_text and others < _VOUCHING_NATS
+        can_tell = others >= _VOUCHING_NATS or self._equal_names.are_often_namesakes
+        return attribute in self._by_text and not can_tell
 
     def _weigh(self) -> None:
         learned = self._learned
@@ -165,12 +168,13 @@ class _Estimator:
 
     def _namesake_nats(self) -> float:
         """By how much the rivals believe too much in an equal name."""
-        learned = self._learned
-        share, nats = namesakes.overbelief(
-            learned, self._pairs, self._evidence, self._odds, self._pair_odds
-        )
-        learned.namesakes = max(learned.namesakes, share)
-        return nats
+        learned, equal = self._learned, self._equal_names
+        equal.count(learned.worth, self._evidence)
+        if not equal.are_often_namesakes:
+            return 0.0
+        counted = equal.beyond_chance(self._evidence, self._pair_odds)
+        learned.namesakes = max(learned.namesakes, counted)
+        return equal.overbelief(self._odds)
 
     def _catalogue_nats(self) -> float:
         """By how much they believe too much in a like name."""
@@ -240,8 +244,7 @@ class _Estimator:
         rest = np.einsum("as,sap->p", rival.weights[others], self._parts[:, others])[rows]
         odds = self._fit(self._namesakes, rows, np.array(naming), rest, self._namesakes.fits < 2)
 
-        equal, weights = namesakes.equal_names(pairs, naming)
-        equal = np.searchsorted(rows, equal)
+        equal, weights = np.searchsorted(rows, self._equal_names.rows), self._equal_names.weights
         found, expected = (
             weights @ sigmoid((one + rest)[equal]) + PUREST_PAIRS
             for one in (odds, name + self._pair_odds)
@@ -325,6 +328,11 @@ class _Estimator:
                 learned.miss[k] = priors.NAME_MISS
             self._hold_out(k, rivals.rivals_of_lasting(learned, k, self._unique))
 
+    def _anything_lasts(self) -> bool:
+        """Besides the name. If not, an entity is held together only by chains of records."""
+        telling = np.flatnonzero(self._learned.worth > _VOUCHING_NATS).tolist()
+        return any(self._learned.role(k) == "lasts" for k in telling if k > at.SUFFIX)
+
     def _untried(self) -> Array:
         """The fields of one source alone, whose own pairs were left out. They may be a group's."""
         pairs = self._pairs
@@ -340,7 +348,8 @@ class _Estimator:
         # A name looks rare once its bearers have been merged, so rarity counts for less among them.
         rival.weights[learned.naming, 0] *= same
         rival.bias += (1 - same) * self._name_nats
-        rival.bias -= priors.NAMESAKE_NATS * min(2 * learned.namesakes, 1)
+        if not self._anything_lasts():
+            rival.bias -= priors.NAMESAKE_NATS * min(2 * learned.namesakes, 1)
         for each in learned.rivals:
             each.bias -= self._overbelief
             each.weights[self._untried(), FOR] = 0

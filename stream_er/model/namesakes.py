@@ -7,8 +7,17 @@ make a pair likelier to agree in another. Among namesakes it does, in every attr
 
 import numpy as np
 
-from stream_er.kinds.layout import ADDRESS, EMAIL, MIDDLE, OTHER_TEXT, PARTIAL, PHONE, PLACE, SUFFIX
-from stream_er.model.parameters import Parameters
+from stream_er.kinds.layout import (
+    ADDRESS,
+    EMAIL,
+    EQUAL,
+    MIDDLE,
+    OTHER_TEXT,
+    PARTIAL,
+    PHONE,
+    PLACE,
+    SUFFIX,
+)
 from stream_er.model.training_set import TrainingSet, sigmoid
 from stream_er.runtime.kernels import Array
 
@@ -18,32 +27,47 @@ _CONTACT = {ADDRESS, PHONE, EMAIL, PLACE}
 _MANY_NAMESAKES = 0.8  # a higher share of matches among equal names is within the count's error
 
 
-def equal_names(pairs: TrainingSet, naming: list[int]) -> tuple[Array, Array]:
+class EqualNames:
     """The close pairs whose names are equal, weighed so that each record has one say."""
-    rows = np.flatnonzero((pairs.levels[naming].min(axis=0) > PARTIAL) & ~pairs.is_random)
-    record, weights = np.unique(pairs.a[rows], return_inverse=True)[1], pairs.weights[rows]
-    return rows, weights / np.bincount(record, weights)[record]
 
+    def __init__(self, pairs: TrainingSet, naming: list[int]) -> None:
+        self._pairs, self._naming = pairs, naming
+        is_equal = pairs.levels[naming].min(axis=0, initial=EQUAL) > PARTIAL
+        self.rows = rows = np.flatnonzero(is_equal & ~pairs.is_random)
+        record, weights = np.unique(pairs.a[rows], return_inverse=True)[1], pairs.weights[rows]
+        self.weights = weights / np.bincount(record, weights)[record]
+        self._matching = 1.0
 
-def overbelief(
-    learned: Parameters, pairs: TrainingSet, evidence: Array, odds: Array, pair_odds: float
-) -> tuple[float, float]:
-    """The share of namesakes beyond chance, and by how many nats the `odds` overrate a name."""
-    rows, weights = equal_names(pairs, learned.naming)
-    of_name = {*learned.naming, MIDDLE, SUFFIX, OTHER_TEXT}
-    others = [k for k in np.flatnonzero(learned.worth).tolist() if k not in of_name]
-    share = _matching_share(pairs, rows, weights, evidence, others)
-    if share >= _MANY_NAMESAKES:
-        return 0.0, 0.0
-    by_name = sigmoid(evidence[learned.naming][:, rows].sum(axis=0) + pair_odds)
-    beyond_chance = max(1 - share / float(np.average(by_name, weights=weights)), 0.0)
-    return beyond_chance, _held_to(share, odds[rows], weights)
+    @property
+    def are_often_namesakes(self) -> bool:
+        return self._matching < _MANY_NAMESAKES
+
+    def count(self, worth: Array, evidence: Array) -> None:
+        """The last count stands if EM has since talked down the attributes that could tell."""
+        of_name = {*self._naming, MIDDLE, SUFFIX, OTHER_TEXT}
+        others = [k for k in np.flatnonzero(worth).tolist() if k not in of_name]
+        share = _matching_share(self._pairs, self.rows, self.weights, evidence, others)
+        self._matching = self._matching if share is None else share
+
+    def beyond_chance(self, evidence: Array, pair_odds: float) -> float:
+        """The share of namesakes that the names' rarity does not already allow for."""
+        by_name = sigmoid(evidence[self._naming][:, self.rows].sum(axis=0) + pair_odds)
+        return max(1 - self._matching / float(np.average(by_name, weights=self.weights)), 0.0)
+
+    def overbelief(self, odds: Array) -> float:
+        """What to take from the log-odds, so that no more are believed than were counted."""
+        low, high = 0.0, 30.0
+        for _ in range(12):
+            middle = (low + high) / 2
+            believed = np.average(sigmoid(odds[self.rows] - middle), weights=self.weights)
+            low, high = (middle, high) if believed > self._matching else (low, middle)
+        return low
 
 
 def _matching_share(
     pairs: TrainingSet, rows: Array, weights: Array, evidence: Array, attributes: list[int]
-) -> float:
-    """Of the `rows`. It is the highest that an attribute allows, and 1 if none can tell."""
+) -> float | None:
+    """Of the `rows`. It is the highest that an attribute allows, and None if too few can tell."""
     support, gaps, shares = np.maximum(evidence[attributes][:, rows], 0), pairs.gaps[rows], {}
     for attribute, own in zip(attributes, support, strict=True):
         compared, agrees = pairs.compared[attribute, rows], own > _AGREES_NATS
@@ -58,14 +82,4 @@ def _matching_share(
         shares[attribute] = among_all / max(among_vouched, 1e-9)
     # An address and a phone number may merely change together, so they are one witness.
     witnesses = len(shares.keys() - _CONTACT) + (not _CONTACT.isdisjoint(shares))
-    return min(float(max(shares.values())), 1.0) if witnesses > 1 else 1.0
-
-
-def _held_to(share: float, odds: Array, weights: Array) -> float:
-    """What to take from the log-odds, so that no more than this share is believed."""
-    low, high = 0.0, 30.0
-    for _ in range(12):
-        middle = (low + high) / 2
-        believed = np.average(sigmoid(odds - middle), weights=weights)
-        low, high = (middle, high) if believed > share else (low, middle)
-    return low
+    return min(float(max(shares.values())), 1.0) if witnesses > 1 else None

@@ -21,7 +21,7 @@ _CLOSEST_SHARE = 1 / 40  # of the sampled records: so many pairs are the closest
 _LEAST_CLOSEST = 20
 _LITTLE_ELSE = 0.4  # of the information that singles out an entity
 _FEW_NAMESAKES = 0.2  # for each record: fewer make no better a name
-_LONG_TEXT_COST = 4  # a description is shared by few, but each source writes its own
+_LONG_TEXT_COST = 20  # a description is shared by few, but each source writes its own
 
 
 class Text(NamedTuple):
@@ -32,6 +32,7 @@ class Text(NamedTuple):
     lasting: float  # how often it agrees in the pairs that are closest in all else
     lift: float  # how many levels more alike it is there than by chance
     namesakes: float  # how many records share one record's value, and little else
+    sureness: float  # how often much else agrees where a value does that is too rare for chance
     is_long: bool
     is_called_name: bool
 
@@ -68,14 +69,19 @@ def _behaviour(number: int, attribute: Attribute, pairs: TrainingSet, support: A
     count = max(int(_CLOSEST_SHARE * len(pairs.digests)), _LEAST_CLOSEST)
     others = np.delete(support, number, axis=0).sum(axis=0)  # equal sums must tie
     closest = levels[near[np.argsort(-others[near], kind="stable")[:count]]]
-    alone = compared & (levels >= CLOSE) & (others < _LITTLE_ELSE * unique_nats(pairs.records))
+    unique = unique_nats(pairs.records)
+    sharers = pairs.weights * (levels >= CLOSE) / len(pairs.digests) / pairs.filled[number] ** 2
+    is_alone, is_rare = others < _LITTLE_ELSE * unique, support[number] > unique
     is_long = attribute.kind == "long-text"
     return Text(
         number,
         distinct_share(pairs.digests[:, number]) * pairs.filled[number] / (1 + is_long),
         _mean(closest >= CLOSE),
         _mean(closest) - _mean(levels[compared & pairs.is_random]),
-        float(pairs.weights @ alone) / len(pairs.digests) / pairs.filled[number] ** 2,
+        float(sharers[is_alone].sum()),
+        float(
+            1 - sharers[is_alone & is_rare].sum() / (sharers[is_rare].sum() + _FEW_NAMESAKES / 10)
+        ),
         is_long,
         is_called_name(attribute),
     )
@@ -99,7 +105,8 @@ def _name_of_things(texts: list[Text], pairs: TrainingSet) -> Text:
 
 def _fitness(text: Text) -> float:
     """A name agrees where all else does, and seldom where nothing else does."""
-    return text.lasting / (text.namesakes + _FEW_NAMESAKES) / _LONG_TEXT_COST**text.is_long
+    cost = (text.namesakes + _FEW_NAMESAKES) * (_LONG_TEXT_COST if text.is_long else 1)
+    return text.lasting * text.sureness / cost
 
 
 def _mean(values: Array) -> float:
