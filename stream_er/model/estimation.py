@@ -90,6 +90,8 @@ class _Estimator:
         self._weigh()
         naming = learned.naming = naming_attributes(attributes, pairs, self._evidence)
         self._equal_names = EqualNames(pairs, naming)
+        followers = self._equal_names.followers(learned, self._evidence) if naming else []
+        self._is_held[followers] = learned.worth[followers] = 0
         self._by_text = [k for k in naming if self._is_text(k)]
         learned.miss[naming] = self._prior.miss[naming] = np.minimum(
             self._prior.miss[naming], priors.NAME_MISS
@@ -126,6 +128,7 @@ class _Estimator:
         learned = self._learned
         tables = learned.tables({**learned.curves, **self._given})
         self._evidence = self._pairs.evidence(tables, at_gaps(learned.continuity))
+        self._evidence[:-1][~self._is_held] = 0
         self._parts = rivals.split(self._evidence)
 
     def _inputs(self, *held_out: int) -> Array:
@@ -169,7 +172,7 @@ class _Estimator:
     def _namesake_nats(self) -> float:
         """By how much the rivals believe too much in an equal name."""
         learned, equal = self._learned, self._equal_names
-        equal.count(learned.worth, self._evidence)
+        equal.count(learned, self._evidence)
         if not equal.are_often_namesakes:
             return 0.0
         counted = equal.beyond_chance(self._evidence, self._pair_odds)

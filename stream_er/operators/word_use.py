@@ -112,7 +112,7 @@ def _is_kept(corpus: Corpus, record: Row, word: Row, fellow: Row) -> int:
 
 @kernel
 def _list_words(corpus: Corpus, index: Index, numbers: Array, fellows: Array, out: Array) -> int:
-    """A row for each word: its record's place in `numbers`, its key, its sort, and if it is kept."""
+    """A row for each word: its record's place in `numbers`, its key, its sort and its fate."""
     count = 0
     for k in range(len(numbers)):
         record, place, attribute = corpus.records[numbers[k]], 0, -1
