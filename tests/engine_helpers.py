@@ -44,3 +44,14 @@ def share_right(resolver):
     found = [[*map(truth, entity["members"])] for entity in resolver.entities()]
     sizes = Counter(member for members in found for member in members)
     return sum(members == members[:1] * sizes[members[0]] for members in found) / len(sizes)
+
+
+def pair_f1(resolver):
+    """Over pairs of records. Unlike `share_right`, it lets a large entity lose a stray."""
+    entities = enumerate(resolver.entities())
+    both = [(k, truth(key)) for k, entity in entities for key in entity["members"]]
+    right, found, true = (
+        sum(count * (count - 1) for count in Counter(labels).values())
+        for labels in (both, *zip(*both, strict=True))
+    )
+    return 2 * right / (found + true)

@@ -15,6 +15,7 @@ from stream_er.model.estimation import estimate
 from stream_er.model.ftrl import Examples, Ftrl
 from stream_er.model.pairs import Pairs
 from stream_er.model.parameters import Parameters
+from stream_er.model.priors import RARE_DUPLICATE_NATS
 from stream_er.model.rivals import TYPICAL_NATS, split
 from stream_er.model.score import FORBIDDEN_NATS, TIME, Model
 from stream_er.model.training_set import TrainingSet
@@ -103,7 +104,12 @@ class Learner:
             self.learned.narrowing,
             self.learned.grouped,
         )
-        (self.learned.first_link, self.learned.later_link), self._changed = odds, True
+        learned = self.learned
+        # That most records have a match elsewhere makes no sibling likelier to be a duplicate.
+        gained = max(odds[0] - (learned.first_link or 0.0), 0.0)
+        for name, nats in learned.same_source.items():
+            learned.same_source[name] = round(nats - gained * (nats < -RARE_DUPLICATE_NATS), 2)
+        (learned.first_link, learned.later_link), self._changed = odds, True
 
     def learn_judgements(
         self, pairs: Pairs, prior: Array, same: Array, again: bool = False

@@ -25,8 +25,8 @@ from stream_er.sampler.schedule import Sampler
 _CANDIDATES = 12
 _ALIKE_NATS = -3.0
 _PREFERS_NATS = 1.0
-_FAINT_NATS, _STANDS_OUT_NATS = -9.0, 2.0
-_LEAST_COVERED = 0.15
+_FAINT_NATS, _STANDS_OUT_NATS = -9.0, 2.0  # a faint match is this far ahead of the next
+_LEAST_COVERED = 0.15  # below it, each split pair would stand for too many
 
 
 @dataclass
@@ -34,7 +34,7 @@ class Testimony:
     """For each sampled record, about the record of its own source that is most like it."""
 
     sources: Array
-    odds: Array  # of the two; -inf if there is none
+    odds: Array  # of the two; the lowest that is looked for if there is none
     is_linked: Array  # whether it has a match in another source
     is_faint: Array  # whether it has none, but one record there stands out
     by_chance: Array  # the same inside its own source, which shows how often that is chance
@@ -56,7 +56,7 @@ class Testimony:
         """The share of each source's like records that are duplicates.
 
         A sibling with no match of its own has the other's for its best. If a share c of a source
-        has a match in a list, 2 (1 - c) / c such pairs are to be expected for each that is parted.
+        has a match in a list, 2 (1 - c) / c such pairs are to be expected for each that is split.
         """
         joined, parted = self._count(self.verdicts > 0), self._count(self.verdicts < 0)
         seen = (joined + 1) / (joined + parted + 1)
@@ -85,26 +85,19 @@ class Testimony:
     @property
     def catalogues(self) -> Array:
         """For each source, whether its like records are too often siblings to learn from."""
-        is_known = self._count(self.verdicts < 0) > PUREST_PAIRS
+        is_known = self._count(self.are_split) > PUREST_PAIRS
         return np.asarray(is_known & (self._confirmed < CONFIRMED_DUPLICATES))
 
     def same_source_odds(self) -> Array:
         """How much rarer a match is inside each source than between sources, in nats."""
-        records = self._count(self.sources >= 0)
+        records, duplicates = self._count(self.sources >= 0), self._duplicates(self._confirmed)
         expected = self._linked * records / np.maximum(records.sum() - records, 1)
-        rarer = np.minimum(np.log((self._duplicates(self._confirmed) + 2) / (expected + 2)), 0)
+        rarer = np.minimum(np.log((duplicates + 2) / (expected + 2)), 0)
         for source in np.flatnonzero(self.catalogues).tolist():
-            rarer[source] = min(rarer[source], -self._sibling_odds(source))
+            # Siblings score high, so only as many of the best may join as there are duplicates.
+            bar = np.sort(self.odds[self.sources == source])[::-1][int(duplicates[source])]
+            rarer[source] = min(rarer[source], -min(bar, MOST_SIBLING_NATS))
         return np.asarray(rarer)
-
-    def _sibling_odds(self, source: int) -> float:
-        """The log-odds below which more of a source's like records are parted than confirmed."""
-        own = (self.sources == source) & (self.verdicts != 0) & (self.odds > 0)
-        order = np.argsort(self.odds[own], kind="stable")
-        parted = np.cumsum(-self.verdicts[own][order])
-        if not len(parted) or parted.max() <= 2 * np.sqrt(parted.argmax() + 1):  # as by chance
-            return 0.0
-        return min(float(self.odds[own][order][parted.argmax()]), MOST_SIBLING_NATS)
 
 
 def hear(held: WorkingSet, sampler: Sampler, model: Model, sample: Array) -> Testimony:
@@ -112,7 +105,7 @@ def hear(held: WorkingSet, sampler: Sampler, model: Model, sample: Array) -> Tes
     model = model._replace(same_source=model.same_source * declared)
 
     def best(numbers: Array) -> list[Array]:
-        """The best candidate inside the source and its odds, and the same outside."""
+        """The best candidate inside the source, its odds and if it is faint. Then outside."""
         near = sampler.candidates(held, model, numbers, _CANDIDATES, _FAINT_NATS, by_entity=False)
         inside = records["source"][near.records] == records["source"][numbers, None]
         is_record = (near.records >= 0) & (records["mention"][near.records] == 0)

@@ -3,7 +3,7 @@
 import random
 
 import pytest
-from engine_helpers import resolver_with, share_right
+from engine_helpers import pair_f1, resolver_with, share_right
 from file_helpers import GIVEN, made_up_word
 
 
@@ -123,3 +123,45 @@ def test_names_that_never_equal_the_lists_own_still_find_it():
     ]
     with resolver_with({"list": listed, "asked": asked}) as resolver:
         assert share_right(resolver) > 0.95
+
+
+def chains_of_shops(tax_numbers):
+    """Four names have 30 sites each, and 200 have one. No row is there twice."""
+    chance, rows = random.Random(12), []
+    for firm in range(204):
+        row = {"name": phrase(chance, 2)}
+        row |= {"vat": f"DE{chance.randrange(10**8, 10**9)}"} if tax_numbers else {}
+        for site in range(30 if firm < 4 else 1):
+            where = {"zip": str(chance.randrange(10**4, 10**5)), "city": made_up_word(chance)}
+            rows.append({"id": f"{firm}{'-' if tax_numbers else '.'}{site}"} | row | where)
+    return rows
+
+
+@pytest.mark.parametrize("tax_numbers", [False, True])
+def test_a_chains_shops_stay_apart_unless_a_tax_number_makes_them_one_firm(tax_numbers):
+    with resolver_with(chains_of_shops(tax_numbers)) as resolver:
+        assert share_right(resolver) == 1
+
+
+def test_a_few_titles_find_their_own_in_a_long_catalogue_of_variants():
+    chance = random.Random(13)
+    listed = [{"id": row["id"], "title": row["name"]} for row in catalogue(300)]
+    asked = [
+        {"id": f"{k}-b", "title": f"{row['title']} {chance.choice(['new', 'boxed', 'on sale'])}"}
+        for k, row in enumerate(listed)
+        if chance.random() < 0.2
+    ]
+    with resolver_with({"catalogue": listed, "asked": asked}) as resolver:
+        assert pair_f1(resolver) > 0.9
+
+
+def test_a_venue_that_is_spelt_many_ways_is_not_taken_for_the_name():
+    chance, rows = random.Random(14), []
+    venues = [phrase(chance, 4).split() for _ in range(8)]
+    for paper in range(150):
+        title, authors, venue = phrase(chance, 5), phrase(chance, 3), chance.choice(venues)
+        for copy in range(chance.randint(1, 6)):
+            spelling = " ".join(word[: chance.choice([4, 9, 9])] for word in venue)
+            rows.append({"id": f"{paper}-{copy}", "c1": spelling, "c2": title, "c3": authors})
+    with resolver_with(rows) as resolver:
+        assert share_right(resolver) > 0.97

@@ -5,7 +5,7 @@ import uuid
 from functools import cache
 
 import pytest
-from engine_helpers import resolver_with, share_right, truth
+from engine_helpers import apart, resolver_with, share_right, together, truth
 from file_helpers import GIVEN, made_up_word
 
 from stream_er import Resolver
@@ -226,3 +226,38 @@ def test_three_sources_that_fill_the_same_fields_with_other_kinds_of_value():
     with resolver_with(sources) as resolver:
         assert share_right(resolver) > 0.9
         assert resolver.explain("a/0-a", "c/0-c")["evidence"]
+
+
+def test_colleagues_stay_apart_in_a_list_whose_other_source_knows_no_employers():
+    chance, persons = random.Random(3), named_people()
+    employers = [
+        {"account_id": f"AC{digits(chance, 7)}", "account": made_up_word(chance)}
+        | {"phone": f"+44 20 {digits(chance, 4)} {digits(chance, 4)}"}
+        for _ in range(90)
+    ]
+    persons = [person | {"email": f"{made_up_word(chance)}@example.org"} for person in persons]
+    contacts = [{"id": f"{k}-a"} | p | chance.choice(employers) for k, p in enumerate(persons)]
+    orders = [{"id": f"{k}-b"} | person for k, person in enumerate(persons[:200])]
+    with resolver_with({"contacts": contacts, "orders": orders}) as resolver:
+        assert share_right(resolver) > 0.97
+
+
+def test_a_column_that_follows_from_another_does_not_make_that_one_the_entity():
+    chance = random.Random(4)
+    pools = [[made_up_word(chance) for _ in range(size)] for size in (100, 3000, 3, 40)]
+    entities = []
+    for _ in range(1500):
+        word, other, label = (chance.choice(pool) for pool in pools[:3])
+        follower = pools[3][pools[0].index(word) % 40]
+        day = str(chance.randint(1, 28))
+        entities.append({"c1": word, "c2": label, "c3": other, "c4": day, "c5": follower})
+    assert score(copies(entities, sizes=(1, 1, 1, 2))) > 0.85
+
+
+def test_junior_in_first_place_is_a_given_name():
+    home = {"last_name": "Guerra", "street": "12 Elm Road", "city": "Dover"}
+    planted = {"a": "Junior", "b": "Javy", "c": "Junior"}
+    rows = copies(people()) + [{"id": k, "first_name": one} | home for k, one in planted.items()]
+    with resolver_with(rows) as resolver:
+        assert together(resolver, "a", "c")
+        assert apart(resolver, "a", "b")
