@@ -86,8 +86,9 @@ def _credit_alike(corpus: Corpus, a: Row, b: Row, side: int, work: Comparison) -
                 credit[1 - side, j] = max(credit[1 - side, j], _ABBREVIATED)
             if 2 <= length <= 6 and same_start:
                 for spelt in range(j, _acronym_end(corpus, start, length, b, j, last)):
-                    best = max(best, 0.8)
-                    credit[1 - side, spelt] = max(credit[1 - side, spelt], 0.8)
+                    initials = 0.8 if length == 2 else 0.9  # two letters often meet by chance
+                    best = max(best, initials)
+                    credit[1 - side, spelt] = max(credit[1 - side, spelt], initials)
         credit[side, i] = max(credit[side, i], best)
 
 

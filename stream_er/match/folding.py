@@ -11,8 +11,10 @@ from anyascii import anyascii
 _TO_FOLD = re.compile(rb"[&\x80-\xfc](?:(?<=&)#?\w{2,8};|(?<!&)[\x80-\xfc]*)")
 # A link or a DOI is the same with and without its scheme, its resolver and its escapes.
 _LINK = re.compile(rb"(?:https?://(?:(?:dx\.)?doi\.org/)?|[Dd]oi: ?)([!-~]*)")
+# BibTeX's accents, as in {\"u} and {\v{r}}, and its braces around a capital.
+_TEX = re.compile(rb"""\{(?:\\(?:["'`^~=.]|[a-zA-Z](?=\{))\{?([a-zA-Z])\}?|\\(ss)|([A-Z]))\}""")
 _NOT_ASCII = bytes(range(0x80, 0x100))
-_PLAIN = bytes(range(0x80)).translate(None, b"&:") + b"\xfd\xfe\xff"
+_PLAIN = bytes(range(0x80)).translate(None, b"&:{") + b"\xfd\xfe\xff"
 
 
 def folded(data: bytes) -> bytes:
@@ -20,7 +22,9 @@ def folded(data: bytes) -> bytes:
     special = data.translate(None, _PLAIN)
     if b":" in special and (b"://" in data or b"oi:" in data):
         data = _LINK.sub(lambda link: unquote_to_bytes(link[1]).translate(None, _NOT_ASCII), data)
-    return _TO_FOLD.sub(lambda found: _fold(found[0]), data) if special.strip(b":") else data
+    if b"{" in special:
+        data = _TEX.sub(rb"\1\2\3", data)
+    return _TO_FOLD.sub(lambda found: _fold(found[0]), data) if special.strip(b":{") else data
 
 
 @lru_cache(maxsize=1 << 16)
