@@ -312,7 +312,7 @@ class _Estimator:
             lower = slice(at.LOOSE, at.PARTIAL)
             self._excess[k, lower] = np.maximum(self._excess[k, lower] + excess[lower], 0)
         elif k not in self._first_views and not drifts:
-            learned.miss[k] = shrunk_miss(counts[at.DIFFERENT], counts.sum(), priors.NAME_MISS)
+            learned.miss[k] = shrunk_miss(counts[at.DIFFERENT], counts.sum(), priors.LASTING_MISS)
             learned.m[k, 1:] = learned.m[k, 1:] if self._is_text(k) else m
             if k == at.ADDRESS:  # branches are among the purest, and another street is theirs
                 learned.miss[k] = min(learned.miss[k], priors.SITE_MISS)

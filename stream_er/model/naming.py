@@ -106,7 +106,7 @@ def _name_of_things(texts: list[Text], pairs: TrainingSet) -> Text:
 def _fitness(text: Text) -> float:
     """A name agrees where all else does, and seldom where nothing else does."""
     cost = (text.namesakes + _FEW_NAMESAKES) * (_LONG_TEXT_COST if text.is_long else 1)
-    return text.lasting * text.sureness / cost
+    return text.lasting * text.sureness**2 / cost
 
 
 def _mean(values: Array) -> float:

@@ -75,6 +75,7 @@ U_PAIRS = 3
 PUREST_PAIRS = 20
 # An entity mostly keeps its name, or it would be no name.
 NAME_MISS, MOST_NAME_MISS = 0.02, 0.25
+LASTING_MISS = 0.06  # of what only the rows show to last
 # Where a firm or school mostly keeps its address, one in another street is another branch.
 SITE_MISS, SITE_MOVES_NEARBY = 0.03, 1e-5
 
