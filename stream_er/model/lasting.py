@@ -19,17 +19,17 @@ TEXT_KINDS = ("text", "organisation", "long-text")
 _LASTING_AGREES, _SURELY_AGREES = 0.4, 0.7
 _LEAST_FINENESS = 0.3  # of the name's: text that is coarser describes a group
 _MOST_LASTING = 6
-_CHAIN_RECORDS = 5
+_CHAIN_RECORDS = 5  # others of one name, from which it may be a chain's
 
 
 def lasting_attributes(
     learned: Parameters, pairs: TrainingSet, belief: Array, names: list[int]
 ) -> list[int]:
     """`names` are the naming attributes that are free text."""
-    best = np.argsort(-learned.worth, kind="stable")[:_MOST_LASTING].tolist()
-    matches = ~pairs.is_random & (belief > 0.5)
     if not names:
         return []
+    best = np.argsort(-learned.worth, kind="stable")[:_MOST_LASTING].tolist()
+    matches = ~pairs.is_random & (belief > 0.5)
     sites = [k for k in (at.ADDRESS, at.PLACE) if _has_branches(learned, pairs, k, names[0])]
     return sites + [
         k for k in best if k not in sites and _seems_to_last(learned, pairs, matches, k, names[0])

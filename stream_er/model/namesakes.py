@@ -7,17 +7,7 @@ make a pair likelier to agree in another. Among namesakes it does, in every attr
 
 import numpy as np
 
-from stream_er.kinds.layout import (
-    ADDRESS,
-    EMAIL,
-    EQUAL,
-    MIDDLE,
-    OTHER_TEXT,
-    PARTIAL,
-    PHONE,
-    PLACE,
-    SUFFIX,
-)
+from stream_er.kinds import layout as at
 from stream_er.model.parameters import Parameters, prior_of
 from stream_er.model.priors import VAGUE_FROM
 from stream_er.model.training_set import TrainingSet, sigmoid
@@ -26,7 +16,7 @@ from stream_er.runtime.kernels import Array
 _AGREES_NATS, _VOUCHES_NATS = 1.2, 3.0  # a weaker agreement is mostly chance
 _LEAST_PAIRS = 8
 _FOLLOWS = 0.7  # of the equal names agree in it
-_CONTACT = {ADDRESS, PHONE, EMAIL, PLACE}
+_CONTACT = {at.ADDRESS, at.PHONE, at.EMAIL, at.PLACE}
 _MANY_NAMESAKES = 0.8  # a higher share of matches among equal names is within the count's error
 
 
@@ -35,7 +25,7 @@ class EqualNames:
 
     def __init__(self, pairs: TrainingSet, naming: list[int]) -> None:
         self._pairs, self._naming = pairs, naming
-        is_equal = pairs.levels[naming].min(axis=0, initial=EQUAL) > PARTIAL
+        is_equal = pairs.levels[naming].min(axis=0, initial=at.EQUAL) > at.PARTIAL
         self.rows = rows = np.flatnonzero(is_equal & ~pairs.is_random)
         record, weights = np.unique(pairs.a[rows], return_inverse=True)[1], pairs.weights[rows]
         self.weights = weights / np.bincount(record, weights)[record]
@@ -63,16 +53,14 @@ class EqualNames:
         return steady if share is not None and share < _MANY_NAMESAKES else []
 
     def _others(self, learned: Parameters) -> list[int]:
-        of_name = {*self._naming, MIDDLE, SUFFIX, OTHER_TEXT}
+        of_name = {*self._naming, at.MIDDLE, at.SUFFIX, at.OTHER_TEXT}
         return [k for k in np.flatnonzero(learned.worth).tolist() if k not in of_name]
 
     def _agreement(self, attribute: int) -> float:
-        """Beyond that of random pairs."""
+        """How much more often the equal names agree in it than random pairs do."""
         pairs, weights = self._pairs, self.weights * self._pairs.compared[attribute, self.rows]
-        agrees, random = (
-            pairs.levels[attribute] > PARTIAL,
-            pairs.compared[attribute] & pairs.is_random,
-        )
+        agrees = pairs.levels[attribute] > at.PARTIAL
+        random = pairs.compared[attribute] & pairs.is_random
         chance = (agrees & random).sum() / (random.sum() + 1)
         return float(weights @ agrees[self.rows] / (weights.sum() + 1e-9) - chance)
 

@@ -21,6 +21,7 @@ _CLOSEST_SHARE = 1 / 40  # of the sampled records: so many pairs are the closest
 _LEAST_CLOSEST = 20
 _LITTLE_ELSE = 0.4  # of the information that singles out an entity
 _FEW_NAMESAKES = 0.2  # for each record: fewer make no better a name
+_FEW_RARE = 0.02  # sharers of a rare value, for each record: fewer show no group
 _LONG_TEXT_COST = 20  # a description is shared by few, but each source writes its own
 
 
@@ -32,7 +33,7 @@ class Text(NamedTuple):
     lasting: float  # how often it agrees in the pairs that are closest in all else
     lift: float  # how many levels more alike it is there than by chance
     namesakes: float  # how many records share one record's value, and little else
-    sureness: float  # how often much else agrees where a value does that is too rare for chance
+    sureness: float  # where two records share a rare value, how often they share much else
     is_long: bool
     is_called_name: bool
 
@@ -72,6 +73,7 @@ def _behaviour(number: int, attribute: Attribute, pairs: TrainingSet, support: A
     unique = unique_nats(pairs.records)
     sharers = pairs.weights * (levels >= CLOSE) / len(pairs.digests) / pairs.filled[number] ** 2
     is_alone, is_rare = others < _LITTLE_ELSE * unique, support[number] > unique
+    of_groups = sharers[is_alone & is_rare].sum() / (sharers[is_rare].sum() + _FEW_RARE)
     is_long = attribute.kind == "long-text"
     return Text(
         number,
@@ -79,9 +81,7 @@ def _behaviour(number: int, attribute: Attribute, pairs: TrainingSet, support: A
         _mean(closest >= CLOSE),
         _mean(closest) - _mean(levels[compared & pairs.is_random]),
         float(sharers[is_alone].sum()),
-        float(
-            1 - sharers[is_alone & is_rare].sum() / (sharers[is_rare].sum() + _FEW_NAMESAKES / 10)
-        ),
+        1 - float(of_groups),
         is_long,
         is_called_name(attribute),
     )

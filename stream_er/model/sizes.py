@@ -14,8 +14,6 @@ from stream_er.model.priors import LARGER_ENTITY_ODDS, LEAST_MERGE_NATS, UNSEEN_
 from stream_er.model.training_set import TrainingSet
 from stream_er.runtime.kernels import Array
 
-SOFT = 1
-
 
 def link_odds(
     sizes: Array,
@@ -28,12 +26,14 @@ def link_odds(
     """The log-odds of a first link, and what a later one adds to them.
 
     `sizes` has the size of each record's entity, and `same_source` the log-odds of each source.
+    `grouped` is the `grouped_share` of the last estimation.
     """
     alone = np.bincount(sources[sizes == 1], minlength=len(same_source)) + 2.0
     entities = float((1 / sizes[sizes > 1]).sum())
     links, lone = np.count_nonzero(sizes > 1) - entities, float(alone.sum())
     open_pairs = (lone * (lone + UNSEEN_ENTITIES) - (1 - np.exp(same_source)) @ alone**2) / 2
-    first = math.log((max(entities, SOFT * grouped * len(sizes)) + 2) / open_pairs)
+    # Counting only those that have formed, each missed match would make the next less likely.
+    first = math.log((max(entities, grouped * len(sizes)) + 2) / open_pairs)
     if narrowing:  # that counts the doubtful matches too, which leave their records alone
         first = max(first, pair_odds + narrowing)
     # Two entities of several records merge at the odds of a first link and two later ones.

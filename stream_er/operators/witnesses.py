@@ -61,11 +61,10 @@ class Testimony:
         joined, parted = self._count(self.verdicts > 0), self._count(self.verdicts < 0)
         seen = (joined + 1) / (joined + parted + 1)
         unlisted = ~self._are_lists(seen)
+        others_are_lists = unlisted.sum() - unlisted == 0
         elsewhere = self._linked.sum() - self._linked
         covered = np.clip(elsewhere / (self._count(self.sources >= 0) + 1), _LEAST_COVERED, 1)
-        mistaken = (
-            self._count(self.are_split) * 2 * (1 - covered) / covered * (unlisted.sum() == unlisted)
-        )
+        mistaken = self._count(self.are_split) * 2 * (1 - covered) / covered * others_are_lists
         return np.asarray((np.maximum(joined - mistaken, 0) + 1) / (joined + parted + 1))
 
     def _duplicates(self, confirmed: Array) -> Array:
