@@ -34,7 +34,7 @@ _CODES = slice(2 * _PLACES, 4 * _PLACES)  # the sorts with both letters and digi
 _LEAST_ENTITIES = 3
 _WORD_PRIOR, _SORT_PRIOR = 3.0, 30.0  # in records
 _PERSISTENCE_NATS = 3.0  # what a word that is always kept has over one that never is
-_PHRASE_SHARE = 0.6  # of its weight, that a word loses if it always stands beside the same other
+_PHRASE_SHARE = 0.5  # is lost by a word that always has one neighbour, so that the two count once
 WORD = np.dtype([("key", "u4"), ("kept", "f4"), ("seen", "f4")])
 
 
