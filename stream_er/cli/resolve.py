@@ -15,7 +15,7 @@ from stream_er.cli.file_options import file_options
 from stream_er.cli.options import READABLE_FILE, WRITABLE_FILE, settings_options
 from stream_er.cli.state import open_resolver, remember
 from stream_er.ingest.files import InputFile
-from stream_er.runtime.allocator import give_back
+from stream_er.runtime.allocator import give_back, map_large_blocks
 
 if TYPE_CHECKING:
     from stream_er.config import Settings
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from stream_er.records import Rows
     from stream_er.resolver import Resolver
 
-_GIVE_BACK_EVERY = 200_000  # rows. After each batch, the page faults would cost 4% of the run
+_GIVE_BACK_EVERY = 100_000  # rows. After each batch, the page faults would cost 4% of the run
 
 
 @click.command()
@@ -106,6 +106,7 @@ def command(
     page = report and destination(report, {".html": "html", ".htm": "html"}, inputs, "--report")
     held_back = HeldBack(read_judgements(feedback) if feedback else [], hold_back)
     counts: Counter[str] = Counter()
+    map_large_blocks()
     with open_resolver(state, settings, quiet) as resolver, closing(Console(quiet)) as console:
         remember(resolver.store, resolver.settings)
         run = documents and DocumentRun(documents, files, resolver, console.reject)

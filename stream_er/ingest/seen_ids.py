@@ -1,4 +1,6 @@
-"""The ids that a file has used so far, at 16 bytes each."""
+"""The ids that a file has used so far, at 12 bytes each."""
+
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -6,7 +8,7 @@ from numpy.typing import NDArray
 
 from stream_er.runtime import arrays
 
-Run = tuple[NDArray[np.uint64], NDArray[np.int64]]  # sorted hashes, and where each was first seen
+Run = tuple[NDArray[np.uint64], NDArray[Any]]  # sorted hashes, and where each was first seen
 
 
 class SeenIds:
@@ -25,15 +27,17 @@ class SeenIds:
             earliest[found] = held_places[at[found]]
             new &= ~found
         if new.any():
-            self._keep((hashes[new], earliest[new]))
+            self._keep((hashes[new], earliest[new].astype(np.min_scalar_type(earliest.max()))))
         return earliest[inverse]
 
     def _keep(self, run: Run) -> None:
         while self._runs and len(self._runs[-1][0]) <= 2 * len(run[0]):
             held, held_places = self._runs.pop()
-            hashes = np.concatenate([held, run[0]])
-            order = np.argsort(hashes, kind="stable")
-            run = hashes[order], np.concatenate([held_places, run[1]])[order]
+            at = held.searchsorted(run[0])
+            held_places = held_places.astype(
+                np.promote_types(held_places.dtype, run[1].dtype), copy=False
+            )
+            run = np.insert(held, at, run[0]), np.insert(held_places, at, run[1])
         self._runs.append(run)
 
 

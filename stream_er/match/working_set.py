@@ -149,4 +149,5 @@ class WorkingSet:
 
     def _listed(self, numbers: Array) -> Array:
         out, keys = np.empty(len(numbers) * words_for(MAX_KEYS), np.uint32), np.empty(MAX_KEYS, int)
-        return out[: list_keys(self.corpus, self.index, numbers, keys, out)]
+        # A view would hold on to room for the most keys, which spreads the heap out.
+        return out[: list_keys(self.corpus, self.index, numbers, keys, out)].copy()

@@ -3,7 +3,7 @@
 import errno
 import fcntl
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain
 from pathlib import Path
@@ -76,8 +76,11 @@ class Database:
         finally:
             del cursor  # a traceback would keep it, and with it the database open
 
-    def write(self, entries: Mapping[bytes, bytes | None]) -> None:
-        """All of them or none. In a durable database they are on the disk when it returns."""
+    def write(self, entries: dict[bytes, bytes | None]) -> None:
+        """All of them or none. In a durable database they are on the disk when it returns.
+
+        `entries` is emptied first, or a batch would be in memory three times over.
+        """
         self._allow_writing()
         batch = WriteBatch(raw_mode=True)
         for key, value in chain(entries.items(), commits.marker_writes(self._commit + 1).items()):
@@ -85,6 +88,7 @@ class Database:
                 batch.delete(key)
             else:
                 batch.put(key, value)
+        entries.clear()
         try:
             self._db.write(batch, self._write_options)
         except Exception as error:
@@ -144,6 +148,7 @@ class Database:
         options.set_level_zero_file_num_compaction_trigger(16)
         options.set_level_zero_slowdown_writes_trigger(48)
         options.set_level_zero_stop_writes_trigger(64)
+        options.set_compaction_readahead_size(256 << 10)  # of each of those files
         tables = BlockBasedOptions()
         tables.set_bloom_filter(10, False)  # or a read would unpack a block of every new file
         tables.set_block_cache(Cache(_BLOCK_CACHE_BYTES))

@@ -10,7 +10,9 @@ from stream_er.runtime.growing import grown
 from stream_er.runtime.kernels import Array, inner, kernel, mix, prefetch
 from stream_er.runtime.keytable import ENTRY, home, with_room
 
-NAME = np.dtype([("start", "i8"), ("length", "i4"), ("source", "i4")])
+NAME = np.dtype([("span", "i8"), ("source", "u2")])  # where the id starts, and below it its length
+_LENGTH_BITS = 24  # no record is that long
+_LENGTH = (1 << _LENGTH_BITS) - 1
 _BYTES_USED, _KEYS_USED, _TAKEN = range(3)
 _ROWS_AHEAD = 16
 
@@ -39,9 +41,9 @@ def _slot_of(keys: Keys, key: int, source: int, data: Array, start: int, end: in
     while table[slot].key:
         if table[slot].key == key:
             name = keys.names[table[slot].head]
-            same = name.source == source and name.length == end - start
+            same = name.source == source and name.span & _LENGTH == end - start
             for i in range(end - start if same else 0):
-                same &= keys.ids[name.start + i] == data[start + i]
+                same &= keys.ids[(name.span >> _LENGTH_BITS) + i] == data[start + i]
             if same:
                 break
         slot = slot + 1 if slot + 1 < len(table) else 0
@@ -75,9 +77,9 @@ def _scan(keys: Keys, source: int, data: Array, spare: Array, ids: Array, out: S
         if entry.key == 0 and not out.deletes[row]:
             entry.key, entry.head = key, spare[keys.used[_TAKEN]]
             name = keys.names[entry.head]
-            name.start, name.length, name.source = keys.used[_BYTES_USED], end - start, source
+            name.span, name.source = keys.used[_BYTES_USED] << _LENGTH_BITS | end - start, source
             for i in range(end - start):
-                keys.ids[name.start + i] = data[start + i]
+                keys.ids[keys.used[_BYTES_USED] + i] = data[start + i]
             keys.used[_BYTES_USED] += end - start
             keys.used[_KEYS_USED] += 1
             keys.used[_TAKEN] += 1
@@ -88,10 +90,10 @@ def _scan(keys: Keys, source: int, data: Array, spare: Array, ids: Array, out: S
 def _copy_ids(keys: Keys, numbers: Array, out: Array) -> None:
     at = 0
     for number in numbers:
-        name = keys.names[number]
-        for i in range(name.length):
-            out[at + i] = keys.ids[name.start + i]
-        at += name.length
+        span = keys.names[number].span
+        for i in range(span & _LENGTH):
+            out[at + i] = keys.ids[(span >> _LENGTH_BITS) + i]
+        at += span & _LENGTH
 
 
 class Directory:
@@ -142,12 +144,12 @@ class Directory:
         return int(self._look_up(source, bare, 1, 0, self._free).numbers[0])
 
     def sources(self, numbers: Array) -> Array:
-        return self._keys.names["source"][numbers]
+        return self._keys.names["source"][numbers].astype(np.int32)
 
     def packed_ids(self, numbers: Array) -> tuple[Array, Array]:
         """The ids end to end, and their offsets."""
         offsets = np.zeros(len(numbers) + 1, np.int32)
-        np.cumsum(self._keys.names["length"][numbers], out=offsets[1:])
+        np.cumsum(self._keys.names["span"][numbers] & _LENGTH, out=offsets[1:])
         data = np.zeros(offsets[-1], np.uint8)
         _copy_ids(self._keys, numbers, data)
         return data, offsets

@@ -65,9 +65,9 @@ class Store:
         return self._db.scan(prefix, start, MARKERS_PREFIX)
 
     def commit(self) -> None:
+        """If it fails, the pending writes may be gone."""
         if self.pending:
             self._db.write(self.pending)
-        self.pending = {}
 
     def rollback(self) -> None:
         self.pending = {}
