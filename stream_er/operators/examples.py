@@ -91,6 +91,9 @@ def sample_of(records: Array, numbers: Array, random: np.random.Generator) -> Ar
 def _namesakes(
     names: Array, numbers: Array, sample: Array, random: np.random.Generator
 ) -> tuple[Array, Array, Array]:
+    sieve = np.zeros(1 << 20, bool)  # in a large state, `isin` alone would hold the stream up
+    sieve[names[sample] >> 12] = True
+    numbers = numbers[sieve[names[numbers] >> 12]]
     bearers = numbers[np.isin(names[numbers], names[sample])]
     bearers = bearers[np.argsort(names[bearers], kind="stable")]
     a = np.repeat(sample, _NAMESAKES_DRAWN)
