@@ -10,6 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
+from stream_er.kinds.layout import FAMILY
 from stream_er.match.working_set import WorkingSet
 from stream_er.model.pairs import describe
 from stream_er.model.priors import (
@@ -40,6 +41,7 @@ class Testimony:
     by_chance: Array  # the same inside its own source, which shows how often that is chance
     verdicts: Array  # 1 if the two have one match there, -1 if each prefers its own, else 0
     are_split: Array  # whether the two have different matches there, however narrowly
+    is_thing: Array  # whether it has no person's name, and so may be one of a series
     source_count: int
 
     def _count(self, chosen: Array) -> Array:
@@ -64,7 +66,8 @@ class Testimony:
         others_are_lists = unlisted.sum() - unlisted == 0
         elsewhere = self._linked.sum() - self._linked
         covered = np.clip(elsewhere / (self._count(self.sources >= 0) + 1), _LEAST_COVERED, 1)
-        mistaken = self._count(self.are_split) * 2 * (1 - covered) / covered * others_are_lists
+        split = self._count(self.are_split & self.is_thing)
+        mistaken = split * 2 * (1 - covered) / covered * others_are_lists
         return np.asarray((np.maximum(joined - mistaken, 0) + 1) / (joined + parted + 1))
 
     def _duplicates(self, confirmed: Array) -> Array:
@@ -131,6 +134,7 @@ def hear(held: WorkingSet, sampler: Sampler, model: Model, sample: Array) -> Tes
     are_split = np.zeros(len(sample), bool)
     are_split[asked] = matches[asked] != theirs
     sources = records["source"][sample].astype(int)
-    return Testimony(
-        sources, odds, is_linked, is_faint, by_chance, verdicts, are_split, len(declared) - 1
-    )
+    tokens = held.corpus.tokens  # a record's first is its person's name, if it has one
+    is_thing = tokens.take(records["tokens"][sample], mode="clip")["attribute"] > FAMILY
+    found = odds, is_linked, is_faint, by_chance, verdicts, are_split, is_thing
+    return Testimony(sources, *found, len(declared) - 1)

@@ -261,3 +261,12 @@ def test_junior_in_first_place_is_a_given_name():
     with resolver_with(rows) as resolver:
         assert together(resolver, "a", "c")
         assert apart(resolver, "a", "b")
+
+
+def test_a_short_watch_list_with_relatives_does_not_hide_the_customers_duplicates():
+    persons = people(150)
+    relatives = [person | {"first_name": "Quentin", "born": "2004-05-06"} for person in persons[:8]]
+    everyone = [*persons, *relatives]
+    watched = [{"id": f"{k}-w"} | everyone[k] for k in [*range(15), *range(150, 158)]]
+    with resolver_with({"customers": copies(everyone), "watched": watched}) as resolver:
+        assert share_right(resolver) > 0.95
