@@ -46,9 +46,10 @@ class Learner:
 
     def _forget_judgements(self) -> None:
         # What judgements add to the two weights of each attribute and of time, and to the bias.
-        # Judgements are few and true, so their rate starts twice as high and falls more slowly.
+        # Judged pairs are the hardest, and no fair sample, so at a higher rate a few of them swing
+        # the whole model. The rate starts at half that of estimation, and falls more slowly.
         rates = self._settings.ftrl
-        rates = replace(rates, alpha=20 * rates.alpha, beta=10 * rates.beta, l2=rates.l2 / 10)
+        rates = replace(rates, alpha=5 * rates.alpha, beta=10 * rates.beta, l2=rates.l2 / 10)
         self.correction = Ftrl(2 * len(self.learned.attributes) + 3, rates)
 
     def follow(self, attributes: list[Attribute]) -> None:
