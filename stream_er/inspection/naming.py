@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from stream_er.engine.parts import Engine
-from stream_er.kinds.layout import MENTION_ATTRIBUTES, OTHER_TEXT, SUFFIX
+from stream_er.kinds.layout import CODES, MENTION_ATTRIBUTES, OTHER_TEXT, SUFFIX
 from stream_er.runtime.kernels import Array
 from stream_er.schema.catalog import Field
 
@@ -41,6 +41,8 @@ def named(engine: Engine, attribute: int, among: Iterable[Column]) -> dict[str, 
     title = ", ".join(fields)
     if attribute == OTHER_TEXT:
         title = "fields that only one record has"
+    elif attribute == CODES:
+        title = "model numbers in the title"
     elif attribute in MENTION_ATTRIBUTES or not fields:
         title = name
     elif attribute <= SUFFIX and {field.kind for _, field in meant} in ({"person"}, set()):

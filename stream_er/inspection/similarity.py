@@ -3,7 +3,7 @@
 import numpy as np
 
 from stream_er.engine.parts import Engine
-from stream_er.kinds.layout import CONTEXT, EQUAL, LEVEL, MENTION, OTHER_TEXT
+from stream_er.kinds.layout import CODES, CONTEXT, EQUAL, LEVEL, MENTION, OTHER_TEXT
 from stream_er.kinds.mention.comparing import CLASH, DIFFERENT
 from stream_er.model.decay import decayed_mean
 from stream_er.model.pairs import describe
@@ -18,7 +18,7 @@ def decayed_similarity(engine: Engine, a: Array, b: Array) -> float:
         attribute.name: float(likeness[number])
         for number, attribute in enumerate(engine.held.plan.attributes)
         if not np.isnan(pair.evidence[0, number])
-        and number != OTHER_TEXT
+        and number not in (OTHER_TEXT, CODES)
         and not MENTION < number <= CONTEXT
     }
     gap = np.nan_to_num(abs(engine.records.times[a[0]] - engine.records.times[b[0]]))

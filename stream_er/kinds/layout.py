@@ -10,8 +10,8 @@ import numpy as np
 
 from stream_er.runtime.kernels import Array, inlined, wide
 
-GIVEN, FAMILY, MIDDLE, SUFFIX, ADDRESS, PHONE, EMAIL, PLACE, OTHER_TEXT = range(9)
-MENTION, ALIAS, DOCUMENT, OTHERS, CONTEXT = MENTION_ATTRIBUTES = range(9, 14)
+GIVEN, FAMILY, MIDDLE, SUFFIX, ADDRESS, PHONE, EMAIL, PLACE, OTHER_TEXT, CODES = range(10)
+MENTION, ALIAS, DOCUMENT, OTHERS, CONTEXT = MENTION_ATTRIBUTES = range(10, 15)
 FIXED_ATTRIBUTES = (
     "given name",
     "family name",
@@ -22,6 +22,7 @@ FIXED_ATTRIBUTES = (
     "email",
     "place",
     "other text",  # holds no tokens: it compares the fields that only one record of a pair has
+    "model numbers",  # nor does this: it compares the rare codes in two records' titles
     "mention name",
     "mention alias",
     "mention document",
@@ -121,6 +122,7 @@ class Comparison(NamedTuple):
     evidence: Array  # of each attribute, once the pair is scored
     credit: Array  # for each token of the two records, how far the other record has it
     unmatched: Array  # record, (the information in its fields that the other lacks, of it found)
+    codes: Array  # in nats: the rarest that two titles share, and the like of each one's own
     ceiling: Array  # one number: the most information that two texts or addresses can share
     address: Array  # the same for the words of two addresses, and then the information in them
     seen: Array  # a small hash set of one record's tokens
@@ -136,6 +138,7 @@ def new_comparison() -> Comparison:
         np.zeros(MAX_ATTRIBUTES),
         np.zeros((2, MAX_TOKENS), np.float32),
         np.zeros((2, 2)),
+        np.zeros(2),
         np.zeros(1),
         np.zeros((2, 2 * MAX_ADDRESS_WORDS), np.float32),
         np.zeros((SEEN_SLOTS, 3), np.int64),

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stream_er.kinds.layout import (
+    CODES,
     DIGITS,
     EQUAL,
     LEVEL,
@@ -41,6 +42,7 @@ _ONLY_DIFFERENCE = 0.55  # and this too where nothing else differs, as in Fund I
 # unlikeness. A series has a code too, so it counts only beyond a share of what each text alone has.
 _SAME_CODE, _MOST_FORGIVEN, _OWN_WORDS = 0.14, 0.75, 0.65
 _BEYOND_RAREST_NATS = 3.0
+_MODEL_NUMBER_NATS = 3.0  # a commoner code is a size or a unit
 _PHRASE = 0.5  # how far a phrase is rarer than its words make it look
 
 
@@ -162,18 +164,19 @@ def compare(corpus: Corpus, a: Row, b: Row, spans: Spans, work: Comparison) -> i
     )
     own_nats = min(there.rarest_missed, back.rarest_missed) - max(there.rarest, back.rarest)
     likeness *= 1 - _OTHER_WORD * min(max((own_nats + 2) / 3, 0.0), 1.0)
-    own_nats = min(there.rarest_missed_code, back.rarest_missed_code)
-    own_nats -= max(min(there.code, back.code) - 1, 2)
+    same_code = min(there.code, back.code)
+    own_code = min(there.rarest_missed_code, back.rarest_missed_code)
+    if is_short and work.codes[0] < 0:
+        work.codes[0], work.codes[1] = same_code, own_code
+    own_nats = own_code - max(same_code - 1, 2)
     likeness *= 1 - _OTHER_MODEL * min(max(own_nats / 2, 0.0), 1.0)
     only_there = (
-        _ONLY_DIFFERENCE
-        * (there.plain * back.plain) ** 2
-        * (min(there.code, back.code) < work.ceiling[0] / 2.5)
+        _ONLY_DIFFERENCE * (there.plain * back.plain) ** 2 * (same_code < work.ceiling[0] / 2.5)
     )
     likeness = min(likeness, 1.0) * (
         1 - (_OTHER_CODE + only_there) * min(there.missed_code, back.missed_code)
     )
-    code = min(there.code, back.code) - _OWN_WORDS * min(there.rarest_missed, back.rarest_missed)
+    code = same_code - _OWN_WORDS * min(there.rarest_missed, back.rarest_missed)
     likeness += (1 - likeness) * min(_SAME_CODE * max(code, 0.0), _MOST_FORGIVEN)
     # Words come in phrases, so the information that two unlike texts share does not add up.
     shared = min(there.found, back.found, work.ceiling[0])
@@ -207,3 +210,12 @@ def compare_unmatched(work: Comparison) -> bool:
     work.features[OTHER_TEXT, LEVEL] = EQUAL * likeness
     work.features[OTHER_TEXT, SHARED] = min(found, work.ceiling[0]) * likeness
     return bool(found >= 1 or min(ours[0], theirs[0]) > 0)
+
+
+@inner
+def compare_codes(work: Comparison) -> bool:
+    """Compare the first titles as CODES: they agree if the rarest code is one that they share."""
+    same, own = work.codes[0], work.codes[1]
+    agreement = min(max((same - own + 1) / 2, 0.0), 1.0)
+    work.features[CODES, LEVEL], work.features[CODES, SHARED] = EQUAL * agreement, same * agreement
+    return bool(same >= 0 and max(same, own) > _MODEL_NUMBER_NATS)

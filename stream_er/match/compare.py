@@ -1,9 +1,18 @@
 """Two records to their similarity vector: the features of each attribute that both have."""
 
-from stream_er.kinds.layout import ADDRESS, NOISE, OTHER_TEXT, SHORT, Comparison, Corpus, traits_of
+from stream_er.kinds.layout import (
+    ADDRESS,
+    CODES,
+    NOISE,
+    OTHER_TEXT,
+    SHORT,
+    Comparison,
+    Corpus,
+    traits_of,
+)
 from stream_er.kinds.mention.comparing import compare_mention
 from stream_er.kinds.table import compare_as
-from stream_er.kinds.text import add_unmatched, compare_unmatched
+from stream_er.kinds.text import add_unmatched, compare_codes, compare_unmatched
 from stream_er.kinds.word_credit import credit_words
 from stream_er.runtime.kernels import inlined, wide
 
@@ -29,6 +38,7 @@ def compare(corpus: Corpus, one: int, other: int, work: Comparison, unique_nats:
     work.ceiling[0] = unique_nats + _BEYOND_UNIQUE_NATS
     if textual:
         credit_words(corpus, a, b, work)
+        work.codes[0] = -1.0
         for side in range(2):
             work.unmatched[side, 0] = work.unmatched[side, 1] = 0.0
     i, a_end, j, b_end, count = a.tokens, a.tokens + a.count, b.tokens, b.tokens + b.count, 0
@@ -52,5 +62,7 @@ def compare(corpus: Corpus, one: int, other: int, work: Comparison, unique_nats:
             add_unmatched(
                 corpus, b if side else a, b_start if side else a_start, j if side else i, work, side
             )
+    work.attributes[count] = CODES
+    count += textual and not traits_of(corpus, CODES) & NOISE and compare_codes(work)
     work.attributes[count] = OTHER_TEXT
     return count + (textual and compare_unmatched(work))

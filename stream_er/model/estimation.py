@@ -23,7 +23,7 @@ from stream_er.model import priors, rivals, text_names
 from stream_er.model.assembly import MOST_CHANNELS
 from stream_er.model.decay import at_gaps
 from stream_er.model.decay_learning import learn_decay
-from stream_er.model.lasting import TEXT_KINDS, lasting_attributes
+from stream_er.model.lasting import TEXT_KINDS, has_model_numbers, lasting_attributes
 from stream_er.model.levels import LevelEstimator, level_counts, shrunk_miss
 from stream_er.model.namesakes import EqualNames
 from stream_er.model.naming import naming_attributes
@@ -78,6 +78,7 @@ class _Estimator:
         learned, self._unique = self._learned, unique_nats(pairs.records)
         self._is_dated = settings.decay.enabled and bool(pairs.gaps.any())
         self._is_held = (pairs.filled > 0) | pairs.compared.any(axis=1)
+        self._is_held[at.CODES] = False  # until it is held out
         learned.worth *= self._is_held
         self._pair_odds, self._narrowing = -self._unique, 0.0
         self._overbelief = 0.0  # of the rivals, by checks that do not depend on them
@@ -120,7 +121,7 @@ class _Estimator:
 
     def _stands_alone(self, attribute: int) -> bool:
         """Whether this is a name in free text, and nothing else can tell which pairs match."""
-        others = np.delete(self._learned.worth, [attribute, at.OTHER_TEXT]).sum()
+        others = np.delete(self._learned.worth, [attribute, at.OTHER_TEXT, at.CODES]).sum()
         can_tell = others >= _VOUCHING_NATS or self._equal_names.are_often_namesakes
         return attribute in self._by_text and not can_tell
 
@@ -133,7 +134,7 @@ class _Estimator:
 
     def _inputs(self, *held_out: int) -> Array:
         used = np.append(self._learned.worth > 0, self._is_dated)
-        used[[*held_out]] = False
+        used[[*held_out, at.CODES]] = False
         return np.flatnonzero(used)
 
     def _fit(
@@ -301,7 +302,9 @@ class _Estimator:
         )
         miss = shrunk_miss(max(counts[at.DIFFERENT] - relatives, 0), counts.sum(), prior.miss[k])
         drifts = learned.attributes[k].name in learned.curves
-        if k in self._by_text and not self._pairs.is_contested:
+        if k == at.CODES:  # the title has chosen the purest pairs, so they show too few misses
+            learned.miss[k], learned.m[k, 1:] = max(miss, prior.miss[k]), m
+        elif k in self._by_text and not self._pairs.is_contested:
             learned.miss[k], learned.m[k, 1:] = miss, text_names.falling(m)
             # Whatever the matches have at a lower level, beyond the share that the purest show,
             # is non-matches that are more alike than chance.
@@ -330,6 +333,10 @@ class _Estimator:
             if not self._is_text(k):  # text varies with the hand that wrote it, and still lasts
                 learned.miss[k] = priors.NAME_MISS
             self._hold_out(k, rivals.rivals_of_lasting(learned, k, self._unique))
+        is_vouched_for = self._by_text and not any(map(self._stands_alone, self._by_text))
+        if is_vouched_for and has_model_numbers(self._pairs, self._belief):
+            self._is_held[at.CODES] = True
+            self._hold_out(at.CODES, rivals.rivals_of_codes(learned, self._unique))
 
     def _anything_lasts(self) -> bool:
         """Besides the name. If not, an entity is held together only by chains of records."""

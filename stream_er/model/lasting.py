@@ -19,6 +19,7 @@ TEXT_KINDS = ("text", "organisation", "long-text")
 _LASTING_AGREES, _SURELY_AGREES = 0.4, 0.7
 _LEAST_FINENESS = 0.3  # of the name's: text that is coarser describes a group
 _MOST_LASTING = 6
+_CODED = 0.2  # of the matches
 _CHAIN_RECORDS = 5  # others of one name, from which it may be a chain's
 
 
@@ -34,6 +35,11 @@ def lasting_attributes(
     return sites + [
         k for k in best if k not in sites and _seems_to_last(learned, pairs, matches, k, names[0])
     ]
+
+
+def has_model_numbers(pairs: TrainingSet, belief: Array) -> bool:
+    """Whether enough of the matches have rare codes in their titles to hold those out."""
+    return bool(belief @ pairs.close(at.CODES) > max(_CODED * belief.sum(), priors.PUREST_PAIRS))
 
 
 def _has_branches(learned: Parameters, pairs: TrainingSet, site: int, name: int) -> bool:

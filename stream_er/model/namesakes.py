@@ -53,7 +53,7 @@ class EqualNames:
         return steady if share is not None and share < _MANY_NAMESAKES else []
 
     def _others(self, learned: Parameters) -> list[int]:
-        of_name = {*self._naming, at.MIDDLE, at.SUFFIX, at.OTHER_TEXT}
+        of_name = {*self._naming, at.MIDDLE, at.SUFFIX, at.OTHER_TEXT, at.CODES}
         return [k for k in np.flatnonzero(learned.worth).tolist() if k not in of_name]
 
     def _agreement(self, attribute: int) -> float:

@@ -66,7 +66,7 @@ class Parameters:
         vague[: len(at.FIXED_ATTRIBUTES)] = False
         miss[vague] = 1 - (1 - miss[vague]) * min(priors.VAGUE_ATTRIBUTES / max(vague.sum(), 1), 1)
         worth = 1 - miss
-        worth[at.MENTION_ATTRIBUTES] = 0
+        worth[[at.CODES, *at.MENTION_ATTRIBUTES]] = 0
         return cls(
             [*attributes],
             miss,

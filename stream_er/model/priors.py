@@ -55,6 +55,8 @@ PRIORS = {
     "organisation": Prior(0.3, _TEXT, 0.0, NAMES),
     "text": Prior(0.3, _TEXT, 0.5, NAMES | LASTS),
     "long-text": Prior(0.6, _TEXT, 0.5, NAMES | LASTS),  # each seller or editor writes their own
+    # A typing error, or a shop's own number. The title already counts what two codes share.
+    "model numbers": Prior(0.03, _TEXT, 0.0),
     "other text": Prior(0.5, _TEXT, 1.0),
 }
 VAGUE_FROM = 0.3  # a prior `miss` from which an attribute may well be noise

@@ -20,7 +20,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stream_er.config import FtrlSettings
-from stream_er.kinds.layout import ADDRESS, GIVEN, OTHER_TEXT, PHONE
+from stream_er.kinds.layout import ADDRESS, CODES, GIVEN, OTHER_TEXT, PHONE
 from stream_er.model import priors
 from stream_er.model.ftrl import descend, rates_of, weight_of
 from stream_er.model.naming import is_called_name
@@ -38,7 +38,9 @@ _NEGLIGIBLE_ERROR = 1e-4
 
 
 def strangers(learned: Parameters, *held_out: int) -> Rival:
-    return Rival("strangers", held_out, np.ones((len(learned.attributes) + 1, 2)), 0.0)
+    weights = np.ones((len(learned.attributes) + 1, 2))
+    weights[CODES] = CODES in held_out  # they are part of the name, and would count twice
+    return Rival("strangers", held_out, weights, 0.0)
 
 
 def group(
@@ -85,6 +87,12 @@ def rivals_of_lasting(learned: Parameters, lasting: int, unique: float) -> list[
         nats, shared = unique + priors.BRANCH_NATS, [*learned.naming, PHONE, *_vague(learned)]
         rivals.append(group(learned, _BRANCHES, lasting, nats, shared))
     return rivals
+
+
+def rivals_of_codes(learned: Parameters, unique: float) -> list[Rival]:
+    """A description may vouch for a like title, and yet not say that its model number agrees."""
+    series = group(learned, "models of one series", CODES, unique, _vague(learned))
+    return [strangers(learned, CODES), series]
 
 
 def _vague(learned: Parameters) -> list[int]:
