@@ -22,6 +22,7 @@ _LEAST_CLOSEST = 20
 _LITTLE_ELSE = 0.4  # of the information that singles out an entity
 _FEW_NAMESAKES = 0.2  # for each record: fewer make no better a name
 _FEW_RARE = 0.02  # sharers of a rare value, for each record: fewer show no group
+_OF_GROUPS = 0.125  # a sureness
 _LONG_TEXT_COST = 20  # a description is shared by few, but each source writes its own
 
 
@@ -97,7 +98,13 @@ def _name_of_things(texts: list[Text], pairs: TrainingSet) -> Text:
     rest = pairs.digests.sum(axis=1) - pairs.digests[:, texts[0].number]
     if distinct_share(rest) < 1 / 3:  # without it the rows are only groups
         return texts[0]
-    texts = [text for text in texts if text.lift > 0.5] or texts  # the others are noise
+    # In a table with no duplicates the name goes with nothing else, as noise does. But then the
+    # texts that do are a group's, whose rare values are shared by rows with little else in common.
+    related = [text for text in texts if text.lift > 0.5]
+    are_of_groups = all(text.sureness < _OF_GROUPS for text in related)
+    if not related or (are_of_groups and texts[0].namesakes > _FEW_RARE):
+        return texts[0]
+    texts = related
     if all(text.lasting < _MOST or text.is_long for text in texts):
         return texts[0]  # none drifts: the other attributes are too weak to find any match
     return max(texts, key=lambda text: _fitness(text) * pairs.filled[text.number])

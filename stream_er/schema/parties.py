@@ -10,7 +10,7 @@ from typing import NamedTuple
 from stream_er.kinds.person import name_words
 from stream_er.schema.headers import hints_of, is_anonymous, may_be_title, role_of
 from stream_er.schema.kinds import plain_kind
-from stream_er.schema.table import CONTACT, NAMES, PERSONAL, Table
+from stream_er.schema.table import CONTACT, LEAST_VALUES, NAMES, PERSONAL, Table
 from stream_er.words import word_set
 
 _DETAILS = CONTACT | PERSONAL | {"locality", "latitude", "longitude"}
@@ -87,7 +87,7 @@ def _may_be_own(table: Table, party: _Party) -> bool:
     if titles and rows < 0.5 * table.size:
         return False
     if not party.role:
-        return True
+        return not any(_made_the_things(table, party, title) for title in titles)
     its_own = [field for field in table.having(CONTACT | PERSONAL) if role_of(field) & party.role]
     claimed = party.role.union(*map(role_of, table.having(NAMES)))
     rest = [field for field in table.having(CONTACT | PERSONAL) if not role_of(field) & claimed]
@@ -99,6 +99,23 @@ def _may_be_own(table: Table, party: _Party) -> bool:
     is_linked = "." in party.fields[0]
     named = [f for f in titles if may_be_title(f) and not (is_linked and "." in f)]
     return not named or (len(its_own) > len(rest) and not is_linked)
+
+
+def _made_the_things(table: Table, party: _Party, title: str) -> bool:
+    """Whether the rows are things with these titles, and the party only their author or artist.
+
+    Nothing else describes a person, most have one row, and the others have a new title in each.
+    """
+    again, alike = table.fellows(party.fields[-1]), table.fellows(title)
+    same_title = table.agreements(title, again)
+    return (
+        len(party.fields) == 1
+        and not table.having(CONTACT | PERSONAL)
+        and table.mean_words(title) > 2
+        and len(same_title) >= LEAST_VALUES
+        and party.variety > len(party.names) / 2
+        and max(sum(same_title), len(alike)) < _FAR_FEWER * len(same_title)
+    )
 
 
 def _share_in_emails(table: Table, party: _Party, emails: list[str]) -> float:

@@ -165,3 +165,33 @@ def test_a_venue_that_is_spelt_many_ways_is_not_taken_for_the_name():
             rows.append({"id": f"{paper}-{copy}", "c1": spelling, "c2": title, "c3": authors})
     with resolver_with(rows) as resolver:
         assert share_right(resolver) > 0.97
+
+
+@pytest.mark.parametrize(
+    "columns", [["title", "author", "year", "pages"], ["c1", "c2", "c3", "c4"]]
+)
+def test_an_authors_books_stay_apart(columns):
+    chance = random.Random(11)
+    authors = [f"{chance.choice(GIVEN)} {made_up_word(chance)}" for _ in range(700)]
+    words, rows = phrase(chance, 1500).split(), []
+    for book in range(900):
+        title, author = " ".join(chance.sample(words, 4)), chance.choice(authors[: book + 1])
+        values = title, author, chance.randrange(1990, 2020), chance.randrange(90, 900)
+        rows.append({"id": f"{book}-a"} | dict(zip(columns, map(str, values), strict=True)))
+    with resolver_with(rows) as resolver:
+        assert share_right(resolver) > 0.99
+
+
+def test_a_description_that_a_series_shares_does_not_join_its_models():
+    """Two shops' offers in one file. Each shop has one text for a whole series."""
+    chance, rows = random.Random(12), []
+    words = phrase(chance, 600).split()
+    for series in range(120):
+        line, stem = " ".join(chance.sample(words, 6)), f"{made_up_word(chance)[:3]}{series}"
+        texts = [" ".join(chance.sample(words, 30)) for _ in "ab"]
+        for model in chance.sample(range(100, 999), chance.randint(1, 4)):
+            for shop, text in zip("ab", texts, strict=True):
+                name = " ".join([*chance.sample(line.split(), 5), f"{stem}x{model}"])
+                rows.append({"id": f"{series}x{model}-{shop}", "name": name, "description": text})
+    with resolver_with(rows) as resolver:
+        assert pair_f1(resolver) > 0.9
