@@ -71,6 +71,10 @@ MENTION_WEIGHTS = {
     "mention context": (1.5, 0.0, 100.0, -1.5, 0.0),
 }
 
+# mention_namesakes.py: the share of one person's mentions, in pairs, whose contexts are related.
+RELATED_CONTEXTS, USUALLY_RELATED = 0.6, 0.75  # at least, and as a rule
+RELATED_PAIRS = 5  # what the second is worth
+
 # levels.py: how many pairs each prior is worth.
 M_PAIRS = 10
 U_PAIRS = 3

@@ -16,6 +16,7 @@ from stream_er.kinds.layout import (
 from stream_er.match.index import KEYS_AHEAD, MAX_KEYS, Index, in_realm, record_keys
 from stream_er.match.postings import place_of
 from stream_er.operators.mention_frequencies import Vocabulary, count_vocabulary
+from stream_er.operators.mention_namesakes import with_namesakes
 from stream_er.operators.word_use import WordUse, count_word_use
 from stream_er.runtime.kernels import Array, add_one, inner, kernel, prefetch, wide
 from stream_er.runtime.keytable import home, probe
@@ -70,7 +71,7 @@ def tally_of(corpus: Corpus, index: Index, order: Array, groups: Array, held: Ar
     sums, counts = np.zeros((3, MAX_ATTRIBUTES)), np.full(MAX_ATTRIBUTES, 1e-9)
     _sum_shares(corpus, index, sample, sums, counts)
     distinct, once, twice = held * (sums / counts)
-    vocabulary = count_vocabulary(corpus, order, groups)
+    vocabulary = with_namesakes(corpus, count_vocabulary(corpus, order, groups), order)
     word_use = count_word_use(corpus, index, order, groups)
     return Tally(held, distinct, once, twice, vocabulary, word_use)
 

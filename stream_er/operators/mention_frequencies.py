@@ -57,6 +57,7 @@ class Vocabulary(NamedTuple):
     weights: Array  # of the words of contexts
     bearers: Array  # of names
     listed: Array  # a key table: the word lists that hold a word or a name, as bits of `count`
+    namesake_doubt: float = 0.0  # in nats, of any person's name: see `mention_namesakes`
 
 
 @kernel
@@ -92,7 +93,7 @@ def _lists_of(listed: Array, token: Row) -> int:
 
 
 @inner
-def _is_personal(tokens: Array, listed: Array, whole: int, end: int) -> bool:
+def is_personal(tokens: Array, listed: Array, whole: int, end: int) -> bool:
     """Whether a name could be a person's, given name first."""
     if tokens[whole].flags & (PROPER | COMPOUND) != PROPER:
         return False
@@ -125,7 +126,7 @@ def _count(corpus: Corpus, order: Array, shares: Array, words: Vocabulary, count
     for k, number in enumerate(order):
         record = corpus.records[number]
         whole, end = record.tokens, name_end(tokens, record, record.tokens)
-        if _is_personal(tokens, words.listed, whole, end) and tokens[whole + 1].length > 1:
+        if is_personal(tokens, words.listed, whole, end) and tokens[whole + 1].length > 1:
             name = _bearers(words, wide(tokens[whole].hash))
             for key in (wide(tokens[end - 1].hash), _initial(corpus, record, whole, end)):
                 short = _bearers(words, key)
@@ -197,9 +198,10 @@ def _weigh_name(corpus: Corpus, words: Vocabulary, record: Row, whole: int, end:
     elif _lists_of(words.listed, name) & _REGION and bearers < _FAMILY_FROM:
         doubt = 0.0
     elif single and (bearers or common):
-        doubt = max(SURNAME_DOUBT, common) + _spread(words, family, family)
-    elif _is_personal(corpus.tokens, words.listed, whole, end):
+        doubt = max(SURNAME_DOUBT, common, words.namesake_doubt) + _spread(words, family, family)
+    elif is_personal(corpus.tokens, words.listed, whole, end):
         name.flags |= PERSONAL
+        common = max(common, words.namesake_doubt)
         initial = _initial(corpus, record, whole, end)
         own = initial if first.length == 1 else wide(name.hash)
         head.weight = NATS * _spread(words, family, own)
@@ -216,5 +218,12 @@ def weigh_mention(corpus: Corpus, words: Vocabulary, record: Row) -> None:
         end = name_end(tokens, record, i)
         _weigh_name(corpus, words, record, i, end)
         i = end
-    for k in range(i, last):
-        tokens[k].weight = words.weights[tokens[k].hash & len(words.weights) - 1]
+    weigh_context(corpus, words, record)
+
+
+@inner
+def weigh_context(corpus: Corpus, words: Vocabulary, record: Row) -> None:
+    for i in range(record.tokens, record.tokens + record.count):
+        token = corpus.tokens[i]
+        if token.attribute > ALIAS:
+            token.weight = words.weights[token.hash & len(words.weights) - 1]

@@ -153,6 +153,24 @@ def test_someone_famous_with_a_common_name_is_one_entity(room):
     assert len(room.groups("Carolyn Jackson")) == 1
 
 
+@pytest.mark.parametrize("bearers", [1, 4])
+def test_how_many_people_a_rare_name_stands_for_is_learned(room, bearers):
+    chance = random.Random(0)
+    words = [made_up_word(chance).lower() for _ in range(5000)]
+    documents, people = {}, []
+    for _ in range(12):
+        name = f"{made_up_word(chance)} {made_up_word(chance)}"
+        for _ in range(bearers):
+            topic = chance.sample(words, 25)
+            texts = [chance.sample(topic, 12) + chance.sample(words, 12) for _ in range(5)]
+            texts += [chance.sample(words, 24)] * (bearers == 1)  # only the name joins this one
+            keys = [chr(0x4E00 + len(documents) + k) for k in range(len(texts))]
+            documents |= {k: f"[{name}] {' '.join(t)}" for k, t in zip(keys, texts, strict=True)}
+            people.append("".join(keys))
+    room.send(**documents)
+    assert room.groups() == people
+
+
 def test_mentions_do_not_make_duplicates_inside_a_table_look_rare(room):
     chance = random.Random(0)
     names = [f"{made_up_word(chance)} {made_up_word(chance)}" for _ in range(300)]

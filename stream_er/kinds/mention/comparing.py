@@ -42,7 +42,7 @@ from stream_er.runtime.kernels import Array, Row, inner, wide
 
 NEAR, DIFFERENT, CLASH = range(2, 5)  # in place of the features of text
 
-_SAME_NAME_NATS = 4.0  # the log-odds of two mentions of a name that no one else is known to have
+SAME_NAME_NATS = 4.0  # the log-odds of two mentions of a name that no one else is known to have
 _CHANCE_NATS, _CHANCE_COSINE = 1.5, 0.05  # unrelated texts share about this much
 _MOST_RARE_NATS, _MOST_COSINE = 6.0, 0.25
 _FULL_LENGTH = 15 * NATS * PLAIN  # a shorter context may well share nothing
@@ -82,14 +82,14 @@ def _compare_names(
         i = one.end
     if cost < CONTRARY:
         features[MENTION, NEAR] = cost
-        features[MENTION, SHARED] = max(unique_nats + _SAME_NAME_NATS - doubt, cost)
+        features[MENTION, SHARED] = max(unique_nats + SAME_NAME_NATS - doubt, cost)
     features[MENTION, CLASH] = cost == CONTRARY
     features[MENTION, DIFFERENT] = cost == UNRELATED
     return i, j
 
 
 @inner
-def _overlap(corpus: Corpus, one: Span, other: Span, features: Array, attribute: int) -> None:
+def overlap(corpus: Corpus, one: Span, other: Span, features: Array, attribute: int) -> None:
     """The cosine of two sorted runs, and the information in shared words too rare for chance."""
     tokens, (i, i_end), (j, j_end) = corpus.tokens, one, other
     chance = math.log(np.float32((i_end - i) * (j_end - j))) / 2 + _CHANCE_NATS
@@ -167,7 +167,7 @@ def compare_mention(
         elif there[0] == j:
             continue
         elif attribute != DOCUMENT:
-            _overlap(corpus, here, there, features, attribute)
+            overlap(corpus, here, there, features, attribute)
         elif tokens[here[0]].hash == tokens[there[0]].hash:
             # Their context is the same whatever they mean, and the document has joined its forms.
             equal = tokens[a.tokens].hash == tokens[b.tokens].hash
