@@ -1,11 +1,10 @@
 """The `stream-er` program: finds the subcommands, and turns every failure into one line."""
 
-import atexit
-import gc
 import os
 import pkgutil
 import sys
 from difflib import get_close_matches
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -14,6 +13,7 @@ import click
 
 from stream_er.errors import SettingsError, StreamErError
 from stream_er.runtime.allocator import share_heaps
+from stream_er.runtime.interpreter import collect_seldom, on_one_stack
 
 DEBUG_VARIABLE = "STREAM_ER_DEBUG"
 
@@ -45,7 +45,7 @@ class Program(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            result = super().invoke(ctx)
+            result = on_one_stack(partial(super().invoke, ctx))
             sys.stdout.flush()  # so that a closed pipe fails here, and not at exit
             return result
         except (click.ClickException, click.exceptions.Exit, click.Abort):
@@ -91,10 +91,7 @@ def _for_users(error: BaseException) -> click.ClickException:
 @click.version_option(package_name="stream-er", prog_name="stream-er")
 def main() -> None:
     """Find the records that describe the same thing, in files and in Kafka topics."""
-    # Imports and rows make many objects and few cycles. Collecting them at the usual pace, and
-    # once more at exit, takes a sixth of a small run.
-    gc.set_threshold(50_000)
-    atexit.register(gc.freeze)
+    collect_seldom()
     # The matrices are small, and BLAS's idle threads would spin on the cores that kernels need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Arrow's own allocator, and numpy's huge pages for passing arrays, each hold on to 30 MB.

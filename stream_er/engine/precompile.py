@@ -14,6 +14,7 @@ from stream_er.model.constraints import NO_CONSTRAINTS
 from stream_er.model.score import score_pair_address
 from stream_er.operators.learner import Learner
 from stream_er.records import ROW
+from stream_er.runtime.interpreter import on_one_stack
 from stream_er.runtime.threads import Threads, usable_cores
 from stream_er.sampler.schedule import Sampler
 from stream_er.state.store import Store
@@ -44,4 +45,4 @@ def _compile(share: str) -> None:
 
 if __name__ == "__main__":
     gc.disable()  # the compiler makes many objects, and the process is short-lived
-    _compile(sys.argv[1])
+    on_one_stack(lambda: _compile(sys.argv[1]))

@@ -6,6 +6,7 @@ again inside each caller. Here that is done once, for the kernel as a whole.
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from types import SimpleNamespace
 from typing import Any
 
@@ -13,14 +14,15 @@ import llvmlite.binding as llvm
 import numba
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import CompilerBase, DefaultPassBuilder
-from numba.core.runtime.nrt import rtsys
+from numba.core.runtime import _nrt_python  # type: ignore[attr-defined]
 from numba.core.typed_passes import NopythonRewrites
 
 from stream_er.runtime.unsigned_indices import UnsignIndices
 
 config: Any = numba.config
 _CALLED_FROM_OUTSIDE = ("_ZN7cpython", "cfunc.")  # how the names of numba's wrappers begin
-_OURS = "_ZN9stream_er"
+_OURS, _OUR_WRAPPERS = "_ZN9stream_er", "_ZN7cpython9stream_er"
+_ENVIRONMENTS_OF_NUMBA = "_ZN08NumbaEnv5numba"
 
 
 class _Library(JITCodeLibrary):
@@ -30,7 +32,7 @@ class _Library(JITCodeLibrary):
     _unread_bitcode = b""  # of a kernel from the cache. Only a kernel that calls it needs that
 
     def _optimize_final_module(self) -> None:
-        names = (function.name for function in self._final_module.functions)
+        names = [function.name for function in self._final_module.functions]
         self._is_step = not any(name.startswith(_CALLED_FROM_OUTSIDE) for name in names)
         if self._is_step:
             return
@@ -38,6 +40,11 @@ class _Library(JITCodeLibrary):
         for function in self._final_module.functions:
             if function.linkage == llvm.Linkage.linkonce_odr and function.name.startswith(_OURS):
                 function.linkage = "internal"
+        # Loading a kernel would import the module of each of these, which no step reads.
+        is_ours = any(name.startswith(_OUR_WRAPPERS) for name in names)
+        for variable in self._final_module.global_variables if is_ours else ():
+            if variable.name.startswith(_ENVIRONMENTS_OF_NUMBA):
+                variable.linkage = "internal"
         super()._optimize_final_module()
 
     def _finalize_final_module(self) -> None:
@@ -98,8 +105,15 @@ class Pipeline(CompilerBase):
             return super().compile_extra(function)
 
 
-def load(cache: Any, signature: Any, context: Any) -> Any:
+@cache
+def _name_the_runtime() -> None:
+    """numba would also compile its reference counting, of which each kernel has a copy."""
+    for name, address in _nrt_python.c_helpers.items():
+        llvm.add_symbol(name if name.startswith("_") else f"NRT_{name}", address)
+
+
+def load(kernels: Any, signature: Any, context: Any) -> Any:
     """A kernel from the cache, or None. numba would first import all that it needs to compile."""
-    rtsys.initialize(context)
+    _name_the_runtime()
     with _own_libraries(context):
-        return cache._load_overload(signature, context)
+        return kernels._load_overload(signature, context)
