@@ -14,6 +14,7 @@ from stream_er.worker.errors import RefusalError
 from stream_er.worker.reading import read_all
 
 _DEFAULTS = {**GROUP_DEFAULTS, "fetch.wait.max.ms": 5000}  # the topic is all but empty
+_COORDINATOR_WAIT_S = 2.0
 
 log = logging.getLogger(__name__)
 
@@ -46,6 +47,10 @@ class Election:
         if self._cluster.has_classic_groups:  # in the others, such a member cannot leave at once
             fixed["group.instance.id"] = self._instance
         self._consumer = self._cluster.consumer(self._topic, _DEFAULTS, **fixed)
+        # A new cluster sets its groups up when first asked. A join that comes too early is tried
+        # again only after 3 s, and this question far sooner.
+        with suppress(KafkaException):
+            self._consumer.committed([TopicPartition(self._topic, 0)], _COORDINATOR_WAIT_S)
         self._consumer.subscribe([self._topic], on_assign, on_revoke, on_revoke)
 
     def poll(self) -> None:

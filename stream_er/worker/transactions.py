@@ -60,7 +60,9 @@ class Transactions:
             }
         )
         # With no connection yet, the client would wait up to a second to look for its coordinator.
-        self._producer.list_topics(topic, REQUEST_TIMEOUT_S)
+        # It closes its first connection as soon as that has named the brokers.
+        for _ in range(2):
+            self._producer.list_topics(topic, REQUEST_TIMEOUT_S)
         self._producer.init_transactions(_ONLY_ATTEMPT_S)
 
     @producing()
