@@ -355,12 +355,12 @@ class Resolver:
         """The settings, with all that was inferred written out."""
         return overview.inferred(self.engine)
 
-    # Messages for the output topics. Ask before the next batch is staged.
+    # Messages for the output topics. Read them all before the next batch is staged.
 
-    def assignment_messages(self, changes: Changes) -> list[Message]:
+    def assignment_messages(self, changes: Changes) -> Iterator[Message]:
         return messages.assignment_messages(self.engine, changes.outcome.announced)
 
-    def entity_messages(self, changes: Changes) -> list[Message]:
+    def entity_messages(self, changes: Changes) -> Iterator[Message]:
         return messages.entity_messages(self.engine, changes.outcome)
 
     def snapshot(self) -> Iterator[Changes]:
@@ -395,4 +395,4 @@ def warm_up() -> None:
         resolver.engine.sampler.compile(resolver.engine.held, resolver.engine.model)
         resolver.engine.count_new(resolver.engine.records.numbers())
         resolver.engine.tallies.largest_untallied = 0
-        resolver.entity_messages(resolver.remove("default", "1"))
+        list(resolver.entity_messages(resolver.remove("default", "1")))

@@ -1,8 +1,12 @@
-"""The messages of the two output topics. They are written a column at a time."""
+"""The messages of the two output topics. They are written a column at a time.
+
+They are made a part at a time as they are asked for, so that Kafka can take one part meanwhile.
+"""
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
+from itertools import chain
 
 import numpy as np
 import orjson
@@ -24,12 +28,22 @@ _CHANGES = b',"change":"updated"', b',"change":"created"'
 _TO_ESCAPE = re.compile(rb'[\x00-\x1f"\\]')
 _PLAIN = _TO_ESCAPE.sub(b"", bytes(range(256)))
 _CONFIDENCE_STEPS = 10_000
-_ENTITIES_AT_ONCE = 4096
+_ASSIGNMENTS_AT_ONCE, _ENTITIES_AT_ONCE = 8192, 2048
+_PARTS_FOR_A_THREAD = 2
 
 Message = tuple[bytes, bytes | None]
 
 
-def assignment_messages(engine: Engine, numbers: Array) -> list[Message]:
+def assignment_messages(engine: Engine, numbers: Array) -> Iterator[Message]:
+    parts = (numbers[part] for part in _parts(len(numbers), _ASSIGNMENTS_AT_ONCE))
+    return chain.from_iterable(map(partial(_assignments, engine), parts))
+
+
+def _parts(count: int, size: int) -> list[slice]:
+    return [slice(start, start + size) for start in range(0, count, size)]
+
+
+def _assignments(engine: Engine, numbers: Array) -> list[Message]:
     ids, confidences = engine.entity_ids(numbers), engine.sampler.state.nodes["confidence"][numbers]
     steps = np.rint(confidences.astype(float).clip(0, 1) * _CONFIDENCE_STEPS).astype(int)
     source, record_id = _names(engine, numbers)
@@ -45,7 +59,8 @@ def assignment_messages(engine: Engine, numbers: Array) -> list[Message]:
     return [*zip(_lines(source, b"/", record_id), values, strict=True)]
 
 
-def entity_messages(engine: Engine, outcome: Outcome) -> list[Message]:
+def entity_messages(engine: Engine, outcome: Outcome) -> Iterator[Message]:
+    """The rows are read at once. For a vast entity that could outlast a Kafka transaction."""
     ids = engine.sampler.state.clusters["id"][outcome.slots]
     changes = [*map(_CHANGES.__getitem__, outcome.fresh.tolist())]
     for place in np.flatnonzero(outcome.split_from).tolist():
@@ -66,8 +81,10 @@ def entity_messages(engine: Engine, outcome: Outcome) -> list[Message]:
         events = described(engine, outcome.slots[part], goldens, changes[part])
         return [*zip(map(b"%d".__mod__, ids[part].tolist()), events, strict=True)]
 
-    parts = [slice(at, at + _ENTITIES_AT_ONCE) for at in range(0, len(ids), _ENTITIES_AT_ONCE)]
-    return [message for some in [*engine.threads.each(events_of, parts), ends] for message in some]
+    parts = _parts(len(ids), _ENTITIES_AT_ONCE)
+    rounds = _parts(len(parts), _PARTS_FOR_A_THREAD * engine.threads.count)
+    made = (events for one in rounds for events in engine.threads.each(events_of, parts[one]))
+    return chain(chain.from_iterable(made), ends)
 
 
 def described(

@@ -1,6 +1,6 @@
 """What there is to own: each shard, and with a shard key the router."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -31,8 +31,8 @@ class Stage(Protocol):
     def unsettled(self) -> bool:
         """Whether `process` has work to do even with no messages."""
 
-    def process(self, messages: Sequence[Any], compacted: Collection[str]) -> Output:
-        """Work in memory, and leave the writes pending in the store."""
+    def process(self, messages: list[Any], compacted: Collection[str]) -> Output:
+        """Work in memory, and leave the writes pending in the store. It may empty the list."""
 
     def commit(self) -> None: ...
 

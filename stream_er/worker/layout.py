@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from itertools import chain, repeat
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import msgspec
@@ -94,12 +94,11 @@ class Layout:
 
     def rows(self, source: str, readings: Sequence[Any]) -> Rows:
         """Each reading begins with an id, cells and a time."""
-        ids, cells = [one[0].encode() for one in readings], [one[1] for one in readings]
-        gaps, starts = len(self.names) - 1, [CELL] * len(cells)
-        if None in cells or count_byte(b"".join(cells), CELL) < gaps * len(cells):
-            starts = [b"" if one is None else CELL for one in cells]
-            cells = [b"" if one is None else one + CELL * (gaps - one.count(CELL)) for one in cells]
-        data = b"".join(chain.from_iterable(zip(ids, starts, cells, repeat(ROW), strict=False)))
+        rows = [one[0].encode() + (b"" if one[1] is None else CELL + one[1]) for one in readings]
+        data, width = ROW.join([*rows, b""]), len(self.names)
+        if count_byte(data, CELL) < width * len(rows):  # some are deletes, or lack the last names
+            rows = [row + CELL * (width - n) if (n := row.count(CELL)) else row for row in rows]
+            data = ROW.join([*rows, b""])
         times = np.array([one[2] for one in readings], np.float64)
         return Rows(source, tuple(self.names), data, None if np.isnan(times).all() else times)
 

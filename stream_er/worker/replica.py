@@ -10,7 +10,7 @@ from typing import Any
 from confluent_kafka import KafkaException
 
 from stream_er.errors import DamagedStateError
-from stream_er.runtime.allocator import LARGE_BATCH, give_back
+from stream_er.runtime.allocator import LARGE_BATCH
 from stream_er.worker import resources, seeding
 from stream_er.worker.checkpoint import Checkpoint
 from stream_er.worker.cluster import Cluster
@@ -193,7 +193,7 @@ class Replica:
                 continue
             messages = inputs.poll(stage.batch_messages, wait=not stage.unsettled)
             if was_large and len(messages) < LARGE_BATCH:  # it has caught up
-                give_back()
+                resources.free_what_batches_left()
             was_large = len(messages) >= LARGE_BATCH
             while stall := stage.payloads.fetch_schemas(messages):
                 self.status.stall(stall)
@@ -213,7 +213,7 @@ class Replica:
         transactions: Transactions,
         checkpoint: Checkpoint,
     ) -> None:
-        started_at = time.monotonic()
+        started_at, count = time.monotonic(), len(messages)
         with self._between_batches:
             self._stage = None  # stays so if the batch fails, since memory is then ahead
             output = stage.process(messages, inputs.compacted)
@@ -222,7 +222,7 @@ class Replica:
             self._stage = stage
         seconds = staged_at - started_at, time.monotonic() - staged_at
         inputs.note_commit()
-        self.status.count_batch(messages, output, *seconds)
+        self.status.count_batch(count, output, *seconds)
 
     def _must_wait(self, inputs: Inputs) -> bool:
         try:

@@ -8,6 +8,8 @@ from typing import Literal, NamedTuple
 
 import psutil
 
+from stream_er.ingest.times import parse_time
+from stream_er.runtime.allocator import give_back
 from stream_er.worker.options import WorkerOptions
 
 MIB = 1 << 20
@@ -40,6 +42,13 @@ def calm_the_collector() -> None:
     gc.collect()  # or a Kafka client that is already garbage would be kept, with its threads
     gc.freeze()
     gc.set_threshold(200_000)
+
+
+def free_what_batches_left() -> None:
+    """One small object keeps a megabyte of Python's memory, so caches and free lists go too."""
+    parse_time.cache_clear()
+    gc.collect()
+    give_back()
 
 
 def short_of_disk(options: WorkerOptions) -> Stall | None:

@@ -50,7 +50,8 @@ def publish(
     for changes in shard.resolver.snapshot():
         check()
         output = Output()
-        for topic, pairs in shard.publications(changes):
+        for topic, unread in shard.publications(changes):
+            pairs = list(unread)
             output.messages.append(
                 ((topic, BY_KEY), pairs[max(0, seed.messages_published - passed) :])
             )

@@ -1,6 +1,6 @@
 """The stage that resolves: one shard's messages in, its assignments and entities out."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import compress
 from typing import Any
 
@@ -77,12 +77,13 @@ class Shard:
     def unsettled(self) -> bool:
         return self._targets_due or self.resolver.unsettled
 
-    def process(self, messages: Sequence[Any], compacted: Collection[str]) -> Output:
+    def process(self, messages: list[Any], compacted: Collection[str]) -> Output:
         output = Output()
         if self._is_routed:
             blocks, judgements = self._read_routed(messages, output)
         else:
             blocks, judgements = self._read_direct(messages, compacted, output)
+        messages.clear()  # or what the engine keeps would lie among them, and hold their memory
         verdicts: Sequence[Feedback] = [judgement for judgement, _ in judgements]
         if self._watcher and self._targets_due:
             blocks, verdicts = self._watcher.blocks(), self._watcher.judgements()
@@ -110,7 +111,7 @@ class Shard:
             self._metrics.count(self._staged)
         self._staged = None
 
-    def publications(self, changes: Changes) -> list[tuple[str, list[Pair]]]:
+    def publications(self, changes: Changes) -> list[tuple[str, Iterator[Pair]]]:
         return [
             (self._topics.entities, _fitting(self.resolver.entity_messages(changes))),
             (self._topics.assignments, self.resolver.assignment_messages(changes)),
@@ -179,14 +180,14 @@ def _fitting_answer(answer: Departure) -> bytes:
     return value if fits else routed.encode(Departure(answer.source, answer.ids))
 
 
-def _fitting(pairs: list[Pair]) -> list[Pair]:
+def _fitting(pairs: Iterable[Pair]) -> Iterator[Pair]:
     """An entity or a citation that no topic would take must not stop the stream."""
-    return [
+    return (
         (pair[0], _abridged(value))
         if (value := pair[1]) and len(value) > MAX_MESSAGE_BYTES
         else pair
         for pair in pairs
-    ]
+    )
 
 
 def _abridged(value: bytes) -> bytes:

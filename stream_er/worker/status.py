@@ -3,8 +3,8 @@
 import logging
 import time
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from typing import Any, Literal, get_args
+from collections.abc import Mapping
+from typing import Literal, get_args
 
 import numpy as np
 
@@ -58,11 +58,9 @@ class Status:
     def set_restore_remaining(self, messages: int) -> None:
         self._metrics.restore_remaining.labels(self._shard).set(messages)
 
-    def count_batch(
-        self, messages: Sequence[Any], output: Output, process_s: float, commit_s: float
-    ) -> None:
+    def count_batch(self, messages: int, output: Output, process_s: float, commit_s: float) -> None:
         metrics = self._metrics
-        metrics.messages.labels(self._shard).inc(len(messages))
+        metrics.messages.labels(self._shard).inc(messages)
         metrics.batch_seconds.labels("process").observe(process_s)
         metrics.batch_seconds.labels("commit").observe(commit_s)
         metrics.unmatched_deletes.inc(output.unmatched_deletes)

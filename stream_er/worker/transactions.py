@@ -26,7 +26,10 @@ _ONLY_ATTEMPT_S = 15.0
 
 @dataclass
 class Output:
-    """What a batch publishes besides its changelog entries, and what the metrics need of it."""
+    """What a batch publishes besides its changelog entries, and what the metrics need of it.
+
+    The messages may be made only as they are sent, and so can be read only once.
+    """
 
     messages: list[tuple[Partition, Iterable[tuple[bytes | None, bytes | None]]]] = field(
         default_factory=list

@@ -8,7 +8,7 @@ from file_helpers import made_up_people
 
 from stream_er import Resolver
 from stream_er.config import FieldSettings, GoldenSettings, Settings
-from stream_er.engine import republishing
+from stream_er.engine import messages, republishing
 
 ODD = 'a "quoted"\\\n\x01 é'
 SIGHTINGS = [  # source, year, colour
@@ -95,3 +95,16 @@ def test_entities_are_published_again_when_a_label_changes_even_across_a_restart
         stored = {entity["id"]: entity["fields"] for entity in resolver.entities()}
     assert all("code" in fields for fields in stored.values())
     assert {key: e["fields"] for key, e in topic.items() if e and "fields" in e} == stored
+
+
+def test_messages_are_the_same_in_parts_of_any_size(monkeypatch):
+    with Resolver() as resolver:
+        changes = resolver.add(made_up_people(60))
+
+        def published():
+            return [*resolver.entity_messages(changes), *resolver.assignment_messages(changes)]
+
+        whole = published()
+        monkeypatch.setattr(messages, "_ENTITIES_AT_ONCE", 3)
+        monkeypatch.setattr(messages, "_ASSIGNMENTS_AT_ONCE", 7)
+        assert published() == whole
