@@ -17,11 +17,16 @@ from stream_er.kinds.lexicon import GIVEN_NAME, NOTHING, hash_bytes, look_up
 from stream_er.kinds.mention.reading import read_mention_cell, seal_mention
 from stream_er.kinds.table import READERS, read_as
 from stream_er.kinds.tokens import CHARACTERS, copy_code, has_room
-from stream_er.runtime.kernels import Array, Row, inner, kernel, mix, wide
+from stream_er.runtime.kernels import Array, Row, add_one, inner, kernel, mix, wide
 
 # A step reads one cell, with one of the kinds' readers or else in one of these ways.
 READ_REALM, READ_MENTION = len(READERS), len(READERS) + 1
 STEP = np.dtype([("cell", "i4"), ("attribute", "u1"), ("reading", "u1"), ("style", "u1")])
+# Some rows to encode: the next row, byte of data, token and byte of text, and where each ends.
+CURSOR = np.dtype(
+    [(name, "i8") for name in ("row", "byte", "token", "text", "rows", "tokens", "texts")]
+)
+TOKEN_ROOM, TEXT_ROOM = MAX_TOKENS + 2, 2 * MAX_TEXT_BYTES  # that one row may need
 
 
 @inner
@@ -72,42 +77,52 @@ def _tidy(corpus: Corpus, record: Row) -> None:
 
 
 @kernel
-def encode(corpus: Corpus, plan: Array, data: Array, numbers: Array, cursor: Array) -> None:
-    """Encode rows into the records `numbers`.
+def encode(
+    corpus: Corpus, plan: Array, data: Array, numbers: Array, cursors: Array, turns: Array
+) -> None:
+    """Encode rows into the records `numbers`. Threads that share `turns` share out the cursors.
 
-    The cursor is the next row, byte of `data`, token and byte of text. The kernel stops early
-    when the token or text array may be too short for a row.
+    A cursor stops early when its room for tokens or text may be too short for a row.
     """
     cells = 1
     for step in plan:
         cells = max(cells, step.cell + 1)
-    bounds = np.zeros(cells + 2, np.int64)
-    while cursor[0] < len(numbers):
-        if cursor[2] + MAX_TOKENS + 2 > len(corpus.tokens):
+    bounds = np.zeros(cells + 1, np.int64)
+    while True:
+        turn = add_one(turns, 0)
+        if turn >= len(cursors):
             return
-        if cursor[3] + 2 * MAX_TEXT_BYTES > len(corpus.text):
-            return
-        position, found = cursor[1], 0
-        while True:
-            if data[position] >= 0xFD and data[position] != 0xFE and found <= cells:
-                bounds[found] = position
-                found += 1
-            if data[position] == 0xFD:
+        cursor = cursors[turn]
+        while cursor.row < cursor.rows:
+            if cursor.token + TOKEN_ROOM > cursor.tokens or cursor.text + TEXT_ROOM > cursor.texts:
                 break
-            position += 1
-        record = corpus.records[numbers[cursor[0]]]
-        record.tokens, record.text, record.count = cursor[2], cursor[3], 0
-        record.realm, record.mention, record.exclusive = 0, False, False
-        for step in plan:
-            if step.cell + 1 < found:
-                span = (bounds[step.cell] + 1, bounds[step.cell + 1], cursor[3])
-                cursor[3] = _read_cell(corpus, record, step, data, span)
-        if record.mention:
-            seal_mention(corpus, record)
-        else:
-            _tidy(corpus, record)
-        cursor[2] += record.count
-        cursor[0], cursor[1] = cursor[0] + 1, position + 1
+            _encode_row(corpus, corpus.records[numbers[cursor.row]], plan, data, cursor, bounds)
+
+
+@inner
+def _encode_row(
+    corpus: Corpus, record: Row, plan: Array, data: Array, cursor: Row, bounds: Array
+) -> None:
+    position, text, found = cursor.byte, cursor.text, 0
+    while True:
+        if data[position] >= 0xFD and data[position] != 0xFE and found < len(bounds):
+            bounds[found] = position
+            found += 1
+        if data[position] == 0xFD:
+            break
+        position += 1
+    record.tokens, record.text, record.count = cursor.token, text, 0
+    record.realm, record.mention, record.exclusive = 0, False, False
+    for step in plan:
+        if step.cell + 1 < found:
+            span = (bounds[step.cell] + 1, bounds[step.cell + 1], text)
+            text = _read_cell(corpus, record, step, data, span)
+    if record.mention:
+        seal_mention(corpus, record)
+    else:
+        _tidy(corpus, record)
+    cursor.row, cursor.byte = cursor.row + 1, position + 1
+    cursor.token, cursor.text = cursor.token + record.count, text
 
 
 @inner

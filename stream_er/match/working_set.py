@@ -56,7 +56,7 @@ class WorkingSet:
 
     def _drop_ahead(self) -> None:
         if self._ahead:
-            self._ahead.parts.drop()
+            self._ahead.drop()
         self._ahead = None
 
     def encode(self, source: int, data: bytes, numbers: Array, times: Array) -> None:
@@ -73,7 +73,7 @@ class WorkingSet:
             if not (self._ahead and self._ahead.is_of(*job)):
                 self.encode_ahead(source, data)
             assert self._ahead
-            self._append(self._ahead.parts.results(), numbers)
+            self._append(self._ahead.parts(), numbers)
         self._drop_ahead()
         self.corpus.records["source"][numbers], self.corpus.records["time"][numbers] = source, times
 

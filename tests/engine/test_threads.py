@@ -10,7 +10,7 @@ from engine_helpers import groups, resolver_with
 from file_helpers import made_up_people, made_up_word
 
 from stream_er import Resolver, Settings
-from stream_er.match import working_set
+from stream_er.match import encoding, working_set
 from stream_er.records import Rows
 from stream_er.runtime import threads
 from stream_er.sampler import lanes
@@ -87,6 +87,16 @@ def test_the_same_bytes_come_out_whichever_thread_runs_first(monkeypatch):
     monkeypatch.setattr(threads.Threads, "each", last_item_first)
     assert published(rows, 4) == side_by_side
     assert max(shares) == 4
+
+
+def test_parts_that_outgrow_their_room_are_encoded_to_the_same_bytes(monkeypatch):
+    rows = people_whose_fields_share_words()
+    monkeypatch.setattr(working_set, "_SHARED_FROM_BYTES", 1 << 30)
+    in_one = published(rows, 4)
+    monkeypatch.setattr(working_set, "_SHARED_FROM_BYTES", 1)
+    for bytes_for_a_token in (20, 1 << 30):
+        monkeypatch.setattr(encoding, "_BYTES_FOR_A_TOKEN", bytes_for_a_token)
+        assert published(rows, 4) == in_one
 
 
 def test_a_lane_that_runs_out_of_clusters_leaves_its_rows_for_afterwards(monkeypatch):
