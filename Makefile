@@ -22,7 +22,8 @@ test-oldest:
 
 # Tests that between them reach every kernel, again, with every index checked.
 CHECKED := planted_faults.py test_model.py test_kind_contract.py test_hard_cases.py \
-	test_optimizer.py test_ftrl.py \
+	test_optimizer.py test_ftrl.py test_postings.py \
+	test_threads.py::test_parts_that_outgrow_their_room_are_encoded_to_the_same_bytes \
 	test_rules.py::test_rules_hold_through_any_order_of_changes \
 	test_threads.py::test_the_same_bytes_come_out_whichever_thread_runs_first \
 	test_time.py::test_adjusted_binding_finds_the_papers_three_authors

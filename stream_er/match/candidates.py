@@ -16,7 +16,7 @@ from stream_er.kinds.layout import (
     traits_of,
 )
 from stream_er.match.index import MAX_KEYS, Index, record_keys
-from stream_er.match.postings import place_of
+from stream_er.match.postings import posting_of
 from stream_er.runtime.kernels import Array, Row, inlined, prefetch, wide
 from stream_er.runtime.keytable import home, probe
 
@@ -109,13 +109,13 @@ def _open_lists(
     count, followed = record_keys(corpus, index, record, ballot.keys), 0
     for i in range(count):  # most keys of a new record lead nowhere, and need no look-up
         ballot.places[followed] = i
-        followed += words[record.postings + place_of(i)] != 0 if effort.earlier_only else 1
+        followed += words[posting_of(record, i)] != 0 if effort.earlier_only else 1
     for k in range(followed):
         prefetch(index.table, home(index.table, ballot.keys[ballot.places[k]]))
     for k in range(followed):
         i = ballot.places[k]
         entry = index.table[probe(index.table, ballot.keys[i])]
-        start = words[record.postings + place_of(i)] if effort.earlier_only else entry.head
+        start = words[posting_of(record, i)] if effort.earlier_only else entry.head
         worth = _worth(corpus, record, i, wide(entry.count), effort)
         if start == 0 or worth == 0:
             continue

@@ -28,7 +28,7 @@ from stream_er.kinds.layout import (
 from stream_er.kinds.lexicon import hash_bytes
 from stream_er.kinds.place import coordinates
 from stream_er.match.mention_keys import mention_keys
-from stream_er.match.postings import BLOCK
+from stream_er.match.postings import BLOCK, lay_out, padded
 from stream_er.runtime.kernels import Array, Row, inner, kernel, mix, prefetch, wide
 from stream_er.runtime.keytable import free_slot, home, probe
 
@@ -174,13 +174,9 @@ def list_keys(corpus: Corpus, index: Index, numbers: Array, keys: Array, out: Ar
     used = 0
     for number in numbers:
         record = corpus.records[number]
-        record.postings, count = used, record_keys(corpus, index, record, keys)
-        for first in range(0, count, BLOCK - 1):
-            out[used] = number
-            for i in range(BLOCK - 1):
-                out[used + 1 + i] = keys[first + i] if first + i < count else 0
-            used += BLOCK
-    return used
+        count = record_keys(corpus, index, record, keys)
+        used = lay_out(out, used, wide(number), record, keys[:count])
+    return padded(out, used)
 
 
 @kernel

@@ -14,7 +14,7 @@ from stream_er.kinds.layout import (
     Corpus,
 )
 from stream_er.match.index import KEYS_AHEAD, MAX_KEYS, Index, in_realm, record_keys
-from stream_er.match.postings import place_of
+from stream_er.match.postings import posting_of
 from stream_er.operators.mention_frequencies import Vocabulary, count_vocabulary
 from stream_er.operators.mention_namesakes import with_namesakes
 from stream_er.operators.word_use import WordUse, count_word_use
@@ -166,7 +166,7 @@ def _count_new(
     for k in range(len(numbers)):
         record, keys = corpus.records[numbers[k]], waiting[used:]
         for i in range(record_keys(corpus, index, record, keys)):
-            previous = wide(postings[record.postings + place_of(i)].previous)
+            previous = wide(postings[posting_of(record, i)].previous)
             prefetch(postings.words, previous)
             waiting[used] = keys[i]
             holders[used] = wide(nodes[numbers[k]].cluster) << 32 | previous

@@ -10,7 +10,8 @@ import numpy as np
 from stream_er.runtime.kernels import Array
 
 _PIECE_BYTES = 1 << 23
-_OWN_PAGES_FROM_BYTES = 1 << 22
+_OWN_PAGES_FROM_BYTES = 1 << 21
+_HUGE_PAGES_FROM_BYTES = 1 << 24  # in a smaller array, the unused part of the last would show
 _FREE_ROOM_BYTES = 1 << 30
 
 
@@ -19,8 +20,9 @@ def zeros(size: int, dtype: np.dtype[Any]) -> Array:
     if size * dtype.itemsize < _OWN_PAGES_FROM_BYTES or not hasattr(mmap, "MADV_HUGEPAGE"):
         return np.zeros(size, dtype)
     pages = mmap.mmap(-1, size * dtype.itemsize, access=mmap.ACCESS_COPY)
-    with suppress(OSError):  # a kernel without huge pages
-        pages.madvise(mmap.MADV_HUGEPAGE)
+    if len(pages) >= _HUGE_PAGES_FROM_BYTES:
+        with suppress(OSError):  # a kernel without huge pages
+            pages.madvise(mmap.MADV_HUGEPAGE)
     return np.ndarray(size, dtype, pages)
 
 
@@ -51,7 +53,11 @@ def grown(array: Array, size: int) -> Array:
 
 
 def appended(array: Array, used: int, more: Array) -> Array:
-    """The array, or a longer one in its place, with `more` after its first `used` items."""
-    array = grown(array, used + len(more))
+    """The array, or a longer one in its place, with `more` after its first `used` items.
+
+    It is for small arrays, whose room lies in the heap and so is not free.
+    """
+    if (size := used + len(more)) > len(array):
+        array = resized(array, size + size // 8)
     array[used : used + len(more)].view(np.uint8)[:] = more.view(np.uint8)
     return array

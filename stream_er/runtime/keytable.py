@@ -6,7 +6,8 @@ from stream_er.runtime.growing import drained, zeros
 from stream_er.runtime.kernels import Array, claim, inlined, inner, kernel, wide
 from stream_er.runtime.threads import Threads
 
-ENTRY = np.dtype([("key", "u4"), ("head", "i4"), ("count", "i4")])
+UNCOUNTED_ENTRY = np.dtype([("key", "u4"), ("head", "i4")])
+ENTRY = np.dtype([*UNCOUNTED_ENTRY.descr, ("count", "i4")])
 MAX_LOAD = 0.8
 _GROWTH = 1.35
 
@@ -45,16 +46,17 @@ def _copy_entries(entries: Array, table: Array, keys: Array) -> None:
 
 
 def table_of(entries: Array, size: int, threads: Threads | None = None) -> Array:
-    table = zeros(size, ENTRY)
+    table = zeros(size, entries.dtype)
 
     def copy(some: Array) -> None:
         _copy_entries(some, table, table["key"])
 
     for piece in drained(entries):
+        some = entries[piece]
         if threads:
-            threads.each(copy, np.array_split(entries[piece], threads.count))
+            threads.each(copy, [some[part] for part in threads.parts(len(some), 1 << 16)])
         else:
-            copy(entries[piece])
+            copy(some)
     return table
 
 

@@ -233,7 +233,10 @@ def with_capacity(state: Clustering, records: int) -> Clustering:
     nodes = grown(whole, size)[:size]
     nodes["cluster"][unused] = nodes["published"][unused] = -1
     clusters = grown(state.clusters, size + MOST_LANES * SPARE_CLUSTERS)
-    return Clustering(nodes, clusters, grown(state.log, size), state.counters)
+    log = state.log
+    if size > len(log):  # a copy of its unused part would cost memory
+        log = grown(log[: state.counters[LOG_LENGTH]].copy(), size)
+    return Clustering(nodes, clusters, log, state.counters)
 
 
 @kernel

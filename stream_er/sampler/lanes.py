@@ -162,7 +162,6 @@ class Divider:
     """Whatever touches an entity is done in the order of the records, as on one thread."""
 
     def __init__(self) -> None:
-        self._log = np.zeros(0, np.int32)
         self._recent = np.zeros((MOST_LANES, _RECENT_SLOTS), np.int64)
         self._counters = np.zeros((MOST_LANES, _COUNTERS), np.int64)
         self._counters[:, FREE] = -1
@@ -174,12 +173,10 @@ class Divider:
             np.zeros((2 << met.bit_length(), 2), np.int32),
             np.zeros((3, len(numbers)), int),
         )
-        if len(self._log) < len(state.nodes):  # only the pages that lanes write to cost memory
-            self._log = np.empty(2 * len(state.nodes), np.int32)
         lanes, rows = np.zeros(lanes_for(len(numbers)), LANE), np.empty(len(numbers), np.int64)
-        out = Lanes(lanes, rows, self._log, self._counters, self._recent, np.zeros(1, np.int64))
+        out = Lanes(lanes, rows, state.log, self._counters, self._recent, np.zeros(1, np.int64))
         _open(state, numbers, found, claims, groups, out)
-        return out
+        return out._replace(log=np.empty(groups[1].sum(), np.int32))  # for every record they meet
 
     def close(self, state: Clustering, lanes: Lanes, sampled: Array) -> Array:
         """Returns the rows that are left because their lane ran out of free clusters."""

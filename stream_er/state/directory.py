@@ -6,9 +6,9 @@ import numpy as np
 
 from stream_er.kinds.lexicon import hash_bytes
 from stream_er.records import ROW, count_rows
-from stream_er.runtime.growing import grown
+from stream_er.runtime.growing import grown, zeros
 from stream_er.runtime.kernels import Array, inner, kernel, mix, prefetch
-from stream_er.runtime.keytable import ENTRY, home, with_room
+from stream_er.runtime.keytable import UNCOUNTED_ENTRY, home, table_of, with_room
 
 NAME = np.dtype([("span", "i8"), ("source", "u2")])  # where the id starts, and below it its length
 _LENGTH_BITS = 24  # no record is that long
@@ -102,8 +102,10 @@ class Directory:
     EXAMPLES = 48
 
     def __init__(self, size: int = 0, free: Array | None = None) -> None:
-        names, ids = np.zeros(size + 1, NAME), np.zeros(1024, np.uint8)
-        self._keys = Keys(np.zeros(3 * size // 2 + 64, ENTRY), names, ids, np.zeros(3, np.int64))
+        names, ids = zeros(size + 1, NAME), np.zeros(1024, np.uint8)
+        # Made as when it grows, so that no later batch waits for that kernel.
+        table = table_of(np.zeros(1, UNCOUNTED_ENTRY), 3 * size // 2 + 64)
+        self._keys = Keys(table, names, ids, np.zeros(3, np.int64))
         self._free = np.zeros(0, np.int32) if free is None else free
         self.size = size  # one more than the highest number
 
