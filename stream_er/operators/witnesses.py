@@ -27,6 +27,7 @@ _CANDIDATES = 12
 _ALIKE_NATS = -3.0
 _PREFERS_NATS = 1.0
 _FAINT_NATS, _STANDS_OUT_NATS = -9.0, 2.0  # a faint match is this far ahead of the next
+_BANDS = (0.25, 0.5, 0.75)  # of likeness, as quantiles
 _LEAST_COVERED = 0.15  # below it, each split pair would stand for too many
 
 
@@ -59,6 +60,7 @@ class Testimony:
 
         A sibling with no match of its own has the other's for its best. If a share c of a source
         has a match in a list, 2 (1 - c) / c such pairs are to be expected for each that is split.
+        They are about as alike as that one, so barely alike siblings cast no doubt on close copies.
         """
         joined, parted = self._count(self.verdicts > 0), self._count(self.verdicts < 0)
         seen = (joined + 1) / (joined + parted + 1)
@@ -66,9 +68,13 @@ class Testimony:
         others_are_lists = unlisted.sum() - unlisted == 0
         elsewhere = self._linked.sum() - self._linked
         covered = np.clip(elsewhere / (self._count(self.sources >= 0) + 1), _LEAST_COVERED, 1)
-        split = self._count(self.are_split & self.is_thing)
-        mistaken = split * 2 * (1 - covered) / covered * others_are_lists
-        return np.asarray((np.maximum(joined - mistaken, 0) + 1) / (joined + parted + 1))
+        for_each_split = 2 * (1 - covered) / covered * others_are_lists
+        bands = np.quantile(self.odds[self.odds > _ALIKE_NATS], _BANDS) if joined.any() else []
+        band, left = np.searchsorted(bands, self.odds), np.zeros(self.source_count)
+        for some in (band == k for k in range(len(bands) + 1)):
+            mistaken = self._count(some & self.are_split & self.is_thing) * for_each_split
+            left += np.maximum(self._count(some & (self.verdicts > 0)) - mistaken, 0)
+        return np.asarray((left + 1) / (joined + parted + 1))
 
     def _duplicates(self, confirmed: Array) -> Array:
         """How many of each source's sampled records have one."""

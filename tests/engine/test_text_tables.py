@@ -195,3 +195,18 @@ def test_a_description_that_a_series_shares_does_not_join_its_models():
                 rows.append({"id": f"{series}x{model}-{shop}", "name": name, "description": text})
     with resolver_with(rows) as resolver:
         assert pair_f1(resolver) > 0.9
+
+
+def test_a_source_of_many_copies_keeps_them_beside_a_list_of_siblings():
+    chance, listed, copies = random.Random(13), [], []
+    words = phrase(chance, 900).split()
+    for series in range(150):
+        stem, author = chance.sample(words, 3), phrase(chance, 2)
+        for part in range(chance.randint(1, 3)):
+            title, entity = stem + chance.sample(words, 4), f"{series}x{part}"
+            listed.append({"id": f"{entity}-a", "title": " ".join(title), "by": author})
+            for copy in range(chance.randint(1, 4)):
+                kept = " ".join(word for word in title if chance.random() < 0.93)
+                copies.append({"id": f"{entity}-{copy}", "title": kept, "by": author})
+    with resolver_with({"listed": listed, "copies": copies}) as resolver:
+        assert pair_f1(resolver) > 0.93
