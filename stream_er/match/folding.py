@@ -2,6 +2,7 @@
 
 import html
 import re
+import unicodedata
 from functools import lru_cache
 from urllib.parse import unquote_to_bytes
 
@@ -13,6 +14,9 @@ _TO_FOLD = re.compile(rb"[&\x80-\xfc](?:(?<=&)#?\w{2,8};|(?<!&)[\x80-\xfc]*)")
 _LINK = re.compile(rb"(?:https?://(?:(?:dx\.)?doi\.org/)?|[Dd]oi: ?)([!-~]*)")
 # BibTeX's accents, as in {\"u} and {\v{r}}, and its braces around a capital.
 _TEX = re.compile(rb"""\{(?:\\(?:["'`^~=.]|[a-zA-Z](?=\{))\{?([a-zA-Z])\}?|\\(ss)|([A-Z]))\}""")
+# Japanese parts its words by changing script. Each Han or Hangul character is a syllable, which
+# Latin spellings write apart.
+_UNSPACED = re.compile("[\u3041-\u309f]+|[\u30a1-\u30fa\u30fc]+|[\u3400-\ud7af]")
 _NOT_ASCII = bytes(range(0x80, 0x100))
 _PLAIN = bytes(range(0x80)).translate(None, b"&:{") + b"\xfd\xfe\xff"
 
@@ -29,6 +33,5 @@ def folded(data: bytes) -> bytes:
 
 @lru_cache(maxsize=1 << 16)
 def _fold(run: bytes) -> bytes:
-    text = html.unescape(run.decode())
-    # Each Han or Hangul character is a syllable, which Latin spellings write apart.
-    return anyascii("".join(f" {c} " if "\u3400" <= c <= "\ud7af" else c for c in text)).encode()
+    text = unicodedata.normalize("NFKC", html.unescape(run.decode()))
+    return anyascii(_UNSPACED.sub(r" \g<0> ", text)).encode()

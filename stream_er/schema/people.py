@@ -36,7 +36,7 @@ def find_aliases(table: Table) -> None:
 
 
 def _is_one_word(table: Table, field: str) -> bool:
-    return table.share(field, ONE_WORD.fullmatch) > 0.7
+    return table.share(field, ONE_WORD.fullmatch) > 0.7 and table.mean_words(field) < 2
 
 
 def _find_parts(table: Table) -> None:

@@ -13,6 +13,13 @@ CASES = {
         ["9 Osier Road Unit 6D|Galena|61036"],
         ["740 Comet Avenue|Sitka|99835"],
     ),
+    "Japanese, with and without spaces": (
+        "商品名",
+        ["ソニーWH1000XM4ワイヤレスヘッドホン黒", "ｿﾆｰ WH1000XM4 ワイヤレスヘッドホン 黒"],
+        ["キヤノンのEOS90Dとレンズ", "キヤノン ＥＯＳ９０Ｄ レンズ"],
+        ["象印ステンレスマグ水筒"],
+        ["パナソニックNA300Bドラム式洗濯機"],
+    ),
     "barcode zeros": (
         "name|brand|barcode",
         ["Oat biscuits 200g|Pellam|036512904417", "PELLAM OAT BISC|Pellam|36512904417"],
