@@ -44,7 +44,7 @@ def gather_lesson(engine: Engine) -> Lesson | None:
     if len(numbers) < 2 or not settings.ftrl.learn:
         return None
     random = np.random.default_rng(settings.seed & 0xFFFFFFFF)
-    sample = sample_of(held.corpus.records, numbers, random)
+    sample = sample_of(held.corpus.records, numbers, engine.learner.learned.grouped, random)
     lists = left_out = np.array([*map(settings.is_duplicate_free, engine.catalog.numbers)])
     if _has_witnesses(engine):
         testimony = hear(held, engine.sampler, engine.model, sample)

@@ -17,6 +17,7 @@ from stream_er.sampler.schedule import Sampler
 
 _RECORDS, _CANDIDATES, _RANDOM_PAIRS = 3000, 12, 5000
 _HALVED_FROM = 60_000  # records: such a state is estimated beside its stream, which must keep up
+_GROUPED, _MOST_ENLARGED = 0.1, 3  # with fewer, the sample has too few matches for a steady model
 _NAMESAKES_DRAWN = 2  # for each record, since its candidates are the likeliest of a common name
 # Limits on what those stand for and on the sample, so that one huge entity is not the whole lesson.
 _MOST_NAMESAKES, _MOST_OF_ONE_NAME = 50, 8
@@ -77,9 +78,13 @@ def generate(
     )
 
 
-def sample_of(records: Array, numbers: Array, random: np.random.Generator) -> Array:
-    """Drawn by their values, so that the order of the rows does not matter."""
+def sample_of(records: Array, numbers: Array, grouped: float, random: np.random.Generator) -> Array:
+    """Drawn by their values, so that the order of the rows does not matter.
+
+    Where there are few entities of several records (`grouped`, or 0 if not known) it is larger.
+    """
     size = _RECORDS // 2 if len(numbers) > _HALVED_FROM else _RECORDS
+    size = int(size * np.clip(_GROUPED / (grouped or 1), 1, _MOST_ENLARGED))
     ranks = records["digest"][numbers] * np.uint32(random.integers(1 << 31) * 2 + 1)
     drawn = np.argpartition(ranks, min(8 * size, len(ranks) - 1))[: 8 * size]
     drawn = drawn[np.lexsort((drawn, ranks[drawn], records["name"][numbers[drawn]]))]
