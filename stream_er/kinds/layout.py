@@ -60,7 +60,7 @@ FILLER = 8  # too many entities share it for it to be a real value
 ATTESTED = 16  # several entities have it, so it is hardly a slip for another such token
 MINOR = 32  # a stop word or legal form; in an address, a part of the locality; a longitude
 JOINED = 64  # only punctuation parts it from the token before
-KNOWN = 128  # a known given name; in an address, the postcode
+KNOWN = 128  # a known given name; in an address, the postcode; in text, one country's legal form
 
 NATS = 8  # a token's weight is its information in eighths of a nat
 MAX_TOKENS = 250

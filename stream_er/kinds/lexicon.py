@@ -9,7 +9,7 @@ from stream_er.runtime.keytable import ENTRY, probe, table_of
 from stream_er.words import nickname_pairs, word_lines
 
 NOTHING, HONORIFIC, GENERATION, MINOR_WORD, STREET_WORD, MONTH, SHORT_FORM, NUMERAL = range(8)
-GIVEN_NAME = 8
+NATIONAL_FORM, GIVEN_NAME = 8, 9
 _FILES = (
     "nothing",
     "honorifics",
@@ -19,6 +19,7 @@ _FILES = (
     "months",
     "short-forms",
     "numerals",
+    "national-forms",
 )
 
 

@@ -6,9 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from stream_er.kinds.layout import (
+    ADDRESS,
     CODES,
     DIGITS,
     EQUAL,
+    JOINED,
+    KNOWN,
     LEVEL,
     MINOR,
     NATS,
@@ -24,9 +27,9 @@ from stream_er.kinds.layout import (
     Spans,
     traits_of,
 )
-from stream_er.kinds.lexicon import MINOR_WORD, NUMERAL, look_up
+from stream_er.kinds.lexicon import MINOR_WORD, NATIONAL_FORM, NUMERAL, hash_bytes, look_up
 from stream_er.kinds.mention.reading import name_word
-from stream_er.kinds.tokens import last_token, next_word
+from stream_er.kinds.tokens import CHARACTERS, last_token, next_token, next_word
 from stream_er.runtime.kernels import Array, Row, inlined, inner, mix, wide
 
 _SYMBOLS = np.array([0] * 48 + [*range(1, 11)] + [0] * 39 + [*range(11, 37)] + [0] * 133, np.int64)
@@ -36,6 +39,7 @@ _OTHER_LETTERS = 0.25  # at most this is lost where words are found as initials 
 _HALVED_AT = 6  # a text says first what the thing is, so a word this far in counts half
 _OTHER_WORD = 0.3  # is lost where each has a word of its own, rarer than any that they share
 _OTHER_MODEL = 0.5  # and where that is a code of letters and digits, and they share none as rare
+_OTHER_LAW = 0.45  # and where their legal forms are of two countries, as a firm's subsidiaries are
 _OTHER_CODE = 0.15  # of the likeness is lost where each text has a number that the other lacks
 _ONLY_DIFFERENCE = 0.55  # and this too where nothing else differs, as in Fund II and Fund III
 # A shared code names the thing, however the rest is worded. Each nat of it forgives so much of the
@@ -47,18 +51,38 @@ _PHRASE = 0.5  # how far a phrase is rarer than its words make it look
 
 
 @inner
+def _law_of(corpus: Corpus, word: int) -> int:
+    return look_up(corpus.lexicon, word, NATIONAL_FORM)
+
+
+@inner
+def _end_with_a_form(corpus: Corpus, data: Array, rest: Span, letters: int) -> bool:
+    """Whether the last letters that were read spell a legal form, and no further letter follows."""
+    position, end, at = rest
+    goes_on = position + 1 < end and data[position] == ord(".") and CHARACTERS[data[position + 1]]
+    return not goes_on and _law_of(corpus, hash_bytes(corpus.text, at - letters, at)) > 0
+
+
+@inner
 def read(corpus: Corpus, record: Row, step: Row, data: Array, span: Span) -> int:
+    letters = 0  # that stand alone in a row, as in S.p.A.
     for _ in range(_MOST_WORDS):
         at, span = span[2], next_word(corpus, record, wide(step.attribute), data, span)
         if span[2] == at:
             break
         token = last_token(corpus, record)
+        letters = (letters * (token.flags & JOINED > 0) + 1) * (span[2] == at + 1)
+        if letters > 1 and _end_with_a_form(corpus, data, span, letters):
+            record.count -= letters - 1
+            token = next_token(corpus, record, span[2] - letters, span[2], wide(step.attribute))
+            letters = 0
         word = wide(token.hash)
         numeral = look_up(corpus.lexicon, word, NUMERAL) if token.length <= 6 else 0
         token.hash = mix(numeral, NUMERAL) if numeral else name_word(corpus.lexicon, word)
         token.flags |= (
             DIGITS if numeral else MINOR if look_up(corpus.lexicon, word, MINOR_WORD) else 0
         )
+        token.flags |= KNOWN if token.flags & MINOR and _law_of(corpus, word) else 0
         record.count += 1
     return span[2]
 
@@ -107,16 +131,20 @@ class Found(NamedTuple):
     rarest: float  # the nats of the rarest word found
     rarest_missed: float
     rarest_missed_code: float
+    laws: int  # a bit for the country of each legal form
 
 
 @inner
 def _found(corpus: Corpus, record: Row, start: int, end: int, credit: Array, side: int) -> Found:
     total = found = squares = found_squares = code = missed_code = plain = plain_found = 0.0
     rarest = rarest_missed = rarest_missed_code = 0.0
+    laws = 0
     for i in range(start, end):
         token = corpus.tokens[i]
         if token.flags & REPEAT:
             continue
+        if token.flags & KNOWN and token.attribute != ADDRESS:
+            laws |= 1 << _law_of(corpus, wide(token.hash))
         weight, share = token.weight / NATS, credit[side, i - record.tokens]
         total, found = total + weight, found + weight * share
         square = weight**2 / (1 + (i - start) / _HALVED_AT)
@@ -140,6 +168,7 @@ def _found(corpus: Corpus, record: Row, start: int, end: int, credit: Array, sid
         rarest,
         rarest_missed,
         rarest_missed_code,
+        laws,
     )
 
 
@@ -178,6 +207,8 @@ def compare(corpus: Corpus, a: Row, b: Row, spans: Spans, work: Comparison) -> i
     )
     code = same_code - _OWN_WORDS * min(there.rarest_missed, back.rarest_missed)
     likeness += (1 - likeness) * min(_SAME_CODE * max(code, 0.0), _MOST_FORGIVEN)
+    if there.laws and back.laws and not there.laws & back.laws:
+        likeness *= 1 - _OTHER_LAW
     # Words come in phrases, so the information that two unlike texts share does not add up.
     shared = min(there.found, back.found, work.ceiling[0])
     shared = likeness**2 * (shared + _PHRASE * likeness * (work.ceiling[0] - shared))

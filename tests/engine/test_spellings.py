@@ -20,6 +20,15 @@ CASES = {
         ["象印ステンレスマグ水筒"],
         ["パナソニックNA300Bドラム式洗濯機"],
     ),
+    "legal forms": (
+        "company",
+        ["Orrin Textiles S.p.A.", "ORRIN TEXTILES SPA"],
+        ["Orrin Textiles GmbH", "Orrin Textiles G.m.b.H."],
+        ["Orrin Textiles S.A.R.L."],
+        ["Pellam Freight Inc", "Pellam Freight Corp."],
+        ["Tarn Optics BV"],
+        ["Wexcombe Dairies"],
+    ),
     "barcode zeros": (
         "name|brand|barcode",
         ["Oat biscuits 200g|Pellam|036512904417", "PELLAM OAT BISC|Pellam|36512904417"],
