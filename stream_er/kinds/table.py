@@ -76,7 +76,7 @@ KINDS: dict[KindName, Kind] = {
     ),
     "category": Kind(category.read, category.compare, FEW_VALUED),
     "number": Kind(number.read, number.compare, FEW_VALUED | ANCHOR, recognises=number.recognises),
-    "set": Kind(category.read, items.compare, recognises=items.recognises),
+    "set": Kind(items.read, items.compare, recognises=items.recognises),
     "organisation": _SHORT_TEXT,
     "text": _SHORT_TEXT,
     "long-text": Kind(text.read, text.compare, WORDS | PROSE),

@@ -9,6 +9,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from stream_er.config import KindName
+from stream_er.kinds.items import are_lists
 from stream_er.records import Fields
 from stream_er.schema.headers import hints_of, role_of
 from stream_er.schema.kinds import spans_generations
@@ -34,6 +35,7 @@ def settle_kinds(
     find_address_parts(table)
     set_other_parties_aside(table)
     find_aliases(table)
+    _find_lists(table)
     _find_birth(table)
     _ignore_stamps(table)
     _find_text(table)
@@ -56,6 +58,14 @@ def _ignore_copies(table: Table) -> None:
         originals = np.flatnonzero(differences <= (1 - _COPIED) * telling).tolist()
         if any(telling >= LEAST_VALUES or field.startswith(f"{fields[k]}_") for k in originals):
             table.take_for(field, "ignore")
+
+
+def _find_lists(table: Table) -> None:
+    """A person's co-authors or tags. A thing's stay text, which forgives another way to cite."""
+    if table.having(NAMES):
+        for field in table.having({"text", "long-text"}):
+            if are_lists(table.values[field]):
+                table.take_for(field, "set")
 
 
 def _find_birth(table: Table) -> None:

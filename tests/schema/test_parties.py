@@ -127,3 +127,11 @@ def test_a_setting_chooses_the_party():
 def test_a_few_regular_buyers_are_still_the_party_of_their_orders():
     rows = [party("Billing ", CUSTOMERS[k % 8]) | {"Total": f"{k}.50"} for k in range(200)]
     assert [*kinds(rows).values()] == ["person", "address", "phone", "number"]
+
+
+def test_a_persons_list_in_one_cell_is_a_set():
+    rows = [
+        {"name": person["name"], "with": "; ".join(p["name"] for p in CHANCE.sample(PEOPLE, 3))}
+        for person in CUSTOMERS
+    ]
+    assert kinds(rows) == {"name": "person", "with": "set"}
