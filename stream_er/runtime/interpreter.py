@@ -1,8 +1,11 @@
-"""Two habits of CPython that together would take a fifth of a small run."""
+"""Three habits of CPython that together would take a quarter of a small run."""
 
 import atexit
 import gc
+import os
+import sys
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -21,7 +24,6 @@ def collect_seldom() -> None:
 
     gc.set_threshold(_FIRST_COLLECTION_AFTER)
     gc.callbacks.append(keep_pace)
-    atexit.register(gc.freeze)
 
 
 def on_one_stack(run: Callable[[], T]) -> T:
@@ -37,3 +39,22 @@ def on_one_stack(run: Callable[[], T]) -> T:
 
     large_frame.__code__ = large_frame.__code__.replace(co_stacksize=_STACK_WORDS)
     return large_frame()
+
+
+def run_and_exit(program: Callable[[], object]) -> None:
+    """After its threads and exit handlers, end the process without taking every module apart."""
+    status = None
+
+    def leave() -> None:
+        if isinstance(status, int):
+            with suppress(OSError, ValueError):  # which the usual way out then reports
+                for stream in filter(None, (sys.stdout, sys.stderr)):
+                    stream.flush()
+                os._exit(status)
+
+    atexit.register(leave)  # the first runs last
+    try:
+        program()
+    except SystemExit as ended:
+        status = ended.code
+        raise
