@@ -90,6 +90,7 @@ class Resolver:
                 revising = reviser.is_due(len(edited) + len(removed))
                 starts_over = revising and reviser.would_start_over(len(edited))
                 self._index(written, edited)
+                engine.held.drop_ahead()
                 if not starts_over:
                     self._weigh(edited)
                 fellows = follow_rules(engine, edited, removed, fellows)

@@ -125,7 +125,7 @@ class Engine:
             self.pin(numbers)
 
     def encode_ahead(self, upcoming: Sequence[Rows]) -> None:
-        """Give the other threads work for the time in which this one stores a batch."""
+        """Give the other threads work for the time in which this one reads or stores a batch."""
         if upcoming and (source := self.catalog.numbers.get(upcoming[0].source)) is not None:
             self.held.encode_ahead(source, upcoming[0].data)
 

@@ -30,13 +30,14 @@ class Encoding:
     """It begins at once and changes no corpus, so it can go on beside another batch."""
 
     def __init__(self, corpus: Corpus, steps: Array, data: bytes, threads: Threads) -> None:
-        self._data, self._settings, self._threads = data, _settings(corpus, steps), threads
+        self.data, self._settings, self._threads = data, _settings(corpus, steps), threads
         count = len(threads.parts(len(data) // _BYTES_FOR_A_ROW, _LARGEST_PART))
         self._parts = _Parts(corpus, steps, data, count)
         self._job = threads.begin(self._parts.encode, range(min(count, threads.count)))
 
-    def is_of(self, corpus: Corpus, steps: Array, data: bytes) -> bool:
-        return data is self._data and _settings(corpus, steps) == self._settings
+    def is_of(self, corpus: Corpus, steps: Array, data: bytes, start: int) -> bool:
+        """Whether its rows are those of the data from this byte on, and are read alike."""
+        return data.startswith(self.data, start) and _settings(corpus, steps) == self._settings
 
     def parts(self) -> list[Corpus]:
         """Do what is left, and wait for the other threads."""

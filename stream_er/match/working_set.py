@@ -45,19 +45,18 @@ class WorkingSet:
         self.index = Index(np.zeros(1 << 12, ENTRY), postings, used, plan.custom_keys)
         self.size = 0  # records held when the last were added
         self._used = 0, 0  # tokens, and bytes of text
-        self._ahead: Encoding | None = None
+        self._ahead: list[Encoding] = []
 
     def encode_ahead(self, source: int, data: bytes) -> None:
-        """Have the other threads begin on rows that `encode` is likely to be given next."""
-        self._drop_ahead()
+        """Have the other threads begin on rows that `encode` is likely to be given soon."""
         if len(data) >= _SHARED_FROM_BYTES and source < len(self.plan.steps):
             steps = self.plan.steps[source]
-            self._ahead = Encoding(self.with_every_attribute(), steps, data, self._threads)
+            self._ahead.append(Encoding(self.with_every_attribute(), steps, data, self._threads))
 
-    def _drop_ahead(self) -> None:
-        if self._ahead:
-            self._ahead.drop()
-        self._ahead = None
+    def drop_ahead(self) -> None:
+        """Give up what was begun and has not been asked for."""
+        while self._ahead:
+            self._ahead.pop().drop()
 
     def encode(self, source: int, data: bytes, numbers: Array, times: Array) -> None:
         """Encode packed rows as the records `numbers`. A negative number skips its row."""
@@ -69,13 +68,20 @@ class WorkingSet:
         if len(data) < _SHARED_FROM_BYTES:
             self.corpus, self._used = encoded(self.corpus, self._used, steps, data, numbers)
         else:
-            job = self.with_every_attribute(), steps, data
-            if not (self._ahead and self._ahead.is_of(*job)):
-                self.encode_ahead(source, data)
-            assert self._ahead
-            self._append(self._ahead.parts(), numbers)
-        self._drop_ahead()
+            self._append(self._encoded_parts(steps, data), numbers)
         self.corpus.records["source"][numbers], self.corpus.records["time"][numbers] = source, times
+
+    def _encoded_parts(self, steps: Array, data: bytes) -> list[Corpus]:
+        corpus, pieces, covered = self.with_every_attribute(), [], 0
+        for begun in [*self._ahead]:
+            if begun.is_of(corpus, steps, data, covered):
+                self._ahead.remove(begun)
+                pieces.append(begun)
+                covered += len(begun.data)
+        if covered < len(data):
+            pieces.append(Encoding(corpus, steps, data[covered:], self._threads))
+        # The other threads began with the first.
+        return [part for parts in [one.parts() for one in pieces[::-1]][::-1] for part in parts]
 
     def encode_query(self, source: int, steps: Array, data: bytes, number: Array) -> None:
         """Encode one row in space that the next record will take over."""

@@ -21,6 +21,7 @@ from stream_er.ingest.objects import as_text, parse_record
 from stream_er.ingest.row_keys import RowKey, text_of_key
 from stream_er.ingest.times import parse_time
 from stream_er.records import CELL, ITEM, ROW, Fields, Rows, count_byte
+from stream_er.runtime.kernels import Array
 
 MAX_NAMES_BYTES = 100_000
 # Further room for ordinary records. A routed message must hold all the names and one record.
@@ -95,11 +96,22 @@ class Layout:
     def rows(self, source: str, readings: Sequence[Any]) -> Rows:
         """Each reading begins with an id, cells and a time."""
         rows = [one[0].encode() + (b"" if one[1] is None else CELL + one[1]) for one in readings]
-        data, width = ROW.join([*rows, b""]), len(self.names)
-        if count_byte(data, CELL) < width * len(rows):  # some are deletes, or lack the last names
-            rows = [row + CELL * (width - n) if (n := row.count(CELL)) else row for row in rows]
-            data = ROW.join([*rows, b""])
         times = np.array([one[2] for one in readings], np.float64)
+        return self._block(source, ROW.join([*rows, b""]), times)
+
+    def joined(self, pieces: Sequence[Rows]) -> Rows:
+        """Several results of `rows` as one."""
+        if len(pieces) == 1 and len(pieces[0].fields) == len(self.names):
+            return pieces[0]
+        times = [np.full(len(one), np.nan) if one.times is None else one.times for one in pieces]
+        data = b"".join([one.data for one in pieces])
+        return self._block(pieces[0].source, data, np.concatenate(times))
+
+    def _block(self, source: str, data: bytes, times: Array) -> Rows:
+        width = len(self.names)
+        if count_byte(data, CELL) < width * len(times):  # some are deletes, or lack the last names
+            rows = data.split(ROW)
+            data = ROW.join([r + CELL * (width - n) if (n := r.count(CELL)) else r for r in rows])
         return Rows(source, tuple(self.names), data, None if np.isnan(times).all() else times)
 
     def _read_any(self, value: Any, key: RowKey | bytes | None) -> Reading:

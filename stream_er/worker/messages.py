@@ -90,8 +90,11 @@ class MessageReader:
             self._add_layout(source, [])
         return self._layouts[source]
 
-    def read(self, messages: Sequence[Any], compacted: Collection[str]) -> Batch:
-        batch = Batch()
+    def read(
+        self, messages: Sequence[Any], compacted: Collection[str], batch: Batch | None = None
+    ) -> Batch:
+        """Add to the batch, or to a new one."""
+        batch = batch or Batch()
         for topic, own in groupby(messages, methodcaller("topic")):
             # A message is false if it has no value, and such a delete is no flat record.
             for _, alike in groupby(own, bool):

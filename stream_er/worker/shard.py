@@ -1,5 +1,6 @@
 """The stage that resolves: one shard's messages in, its assignments and entities out."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import compress
 from typing import Any
@@ -23,7 +24,7 @@ from stream_er.worker.dead_letters import DeadLetter, Origin
 from stream_er.worker.extracted import read_documents
 from stream_er.worker.key_changes import KeyChanges
 from stream_er.worker.key_sweep import KeySweep
-from stream_er.worker.messages import MessageReader
+from stream_er.worker.messages import Batch, MessageReader
 from stream_er.worker.options import WorkerOptions
 from stream_er.worker.routed import Block, Departure, Expiry
 from stream_er.worker.router import block_rows
@@ -31,6 +32,7 @@ from stream_er.worker.topics import Topics
 from stream_er.worker.transactions import BY_KEY, Output
 
 _OF_KNOWN_RECORDS = ("replaced", "unchanged", "removed")
+_MESSAGES_AT_ONCE = 4000
 
 Work = tuple[list[Rows], list[tuple[Feedback, Origin]]]
 
@@ -83,7 +85,6 @@ class Shard:
             blocks, judgements = self._read_routed(messages, output)
         else:
             blocks, judgements = self._read_direct(messages, compacted, output)
-        messages.clear()  # or what the engine keeps would lie among them, and hold their memory
         verdicts: Sequence[Feedback] = [judgement for judgement, _ in judgements]
         if self._watcher and self._targets_due:
             blocks, verdicts = self._watcher.blocks(), self._watcher.judgements()
@@ -117,21 +118,27 @@ class Shard:
             (self._topics.assignments, self.resolver.assignment_messages(changes)),
         ]
 
-    def _read_direct(
-        self, messages: Sequence[Any], compacted: Collection[str], output: Output
-    ) -> Work:
+    def _read_direct(self, messages: list[Any], compacted: Collection[str], output: Output) -> Work:
         blocks = []
         if self._library and (own := [m for m in messages if m.topic() == self._topics.mentions]):
-            messages = [m for m in messages if m.topic() != self._topics.mentions]
+            messages[:] = [m for m in messages if m.topic() != self._topics.mentions]
             documents = read_documents(own, self.resolver.store, self._reader.keys, output)
             blocks = self._library.blocks(documents)
             self._key_sweep.owe(sum(map(len, documents.values())))  # some may have no mention
-        batch = self._reader.read(messages, compacted)
+        # A piece at a time: the other threads encode one meanwhile, and its objects are freed.
+        batch, pieces = Batch(), defaultdict[str, list[Rows]](list)
+        while some := messages[:_MESSAGES_AT_ONCE]:
+            del messages[:_MESSAGES_AT_ONCE]
+            self._reader.read(some, compacted, batch)
+            output.timestamps_ms += [message.timestamp()[1] for message in some]
+            for source, arrivals in batch.arrivals.items():
+                pieces[source].append(self._reader.layout(source).rows(source, arrivals))
+                self.resolver.engine.encode_ahead(pieces[source][-1:])
+            batch.arrivals.clear()
         output.dead_letters += batch.dead_letters
         output.unmatched_deletes += batch.unmatched_deletes
-        output.timestamps_ms += [message.timestamp()[1] for message in messages]
-        for source, arrivals in batch.arrivals.items():
-            rows = self._reader.layout(source).rows(source, arrivals)
+        for source, own_pieces in pieces.items():
+            rows = self._reader.layout(source).joined(own_pieces)
             blocks.append(self._key_changes.fill(rows, batch.leaving[source]))
         return blocks, batch.judgements
 

@@ -6,12 +6,15 @@ from pathlib import Path
 from unittest import mock
 
 from confluent_kafka import Message
+from file_helpers import made_up_people
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from stream_er.config import Settings
+from stream_er.match import working_set
+from stream_er.output.metrics import EngineMetrics
 from stream_er.state.store import Store
-from stream_er.worker import messages
+from stream_er.worker import messages, shard
 from stream_er.worker.options import WorkerOptions
 from stream_er.worker.topics import Topics
 
@@ -64,3 +67,27 @@ def test_flat_records_are_not_read_one_by_one():
     with mock.patch.object(messages.MessageReader, "_add", autospec=True, side_effect=add) as spy:
         assert read(sent, 8)[0].count(b"2020") == 19
     assert spy.call_count == 1
+
+
+def test_a_batch_that_is_read_in_pieces_leaves_the_same_state(tmp_path, monkeypatch):
+    people = made_up_people(100, 0)
+    sent = [(row["id"].encode(), row) for row in people]
+    sent[90:90] = [(sent[3][0], None), (sent[4][0], people[4] | {"new field": "a value"})]
+    monkeypatch.setattr(working_set, "_SHARED_FROM_BYTES", 1000)
+
+    def stored(at_once):
+        monkeypatch.setattr(shard, "_MESSAGES_AT_ONCE", at_once)
+        options = WorkerOptions(brokers="", state=tmp_path, topics=("t", "u"))
+        with closing(Store()) as store:
+            stage = shard.Shard(0, store, Settings(), options, Topics.under("p"), EngineMetrics())
+            for some in (sent[:20], sent[20:80], sent[80:]):
+                given = [
+                    Message(topic, 0, k, key, value and json.dumps(value).encode())
+                    for topic in "tu"
+                    for k, (key, value) in enumerate(some)
+                ]
+                assert stage.process(given, ()).dead_letters == []
+                stage.commit()
+            return [*store.scan()]
+
+    assert stored(3) == stored(25) == stored(1000)
