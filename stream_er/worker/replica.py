@@ -1,5 +1,6 @@
 """One duty in one worker, on its own thread: a standby until elected, and then the owner."""
 
+import math
 import threading
 import time
 from collections.abc import Iterator
@@ -30,6 +31,7 @@ _FOLLOW_EVERY_S = 0.5
 # Long enough for a fenced owner to hear that it has lost the election, and not fence back.
 _RETRY_AFTER_S = 2.0
 _BARE_OFFSETS_EVERY_S = 1.0
+_FREE_AFTER_S = 1.0  # by when RocksDB has written out a large batch, and freed its buffer
 _HUNG_AFTER_S = 1800.0  # longer than loading the largest shard
 
 
@@ -185,16 +187,17 @@ class Replica:
     def _consume(
         self, stage: Stage, inputs: Inputs, transactions: Transactions, checkpoint: Checkpoint
     ) -> None:
-        committed_at, was_large = 0.0, False
+        committed_at, free_at = 0.0, math.inf
         while True:
             self._check_elected()
             if self._must_wait(inputs):
                 self._with.stopping.wait(_FOLLOW_EVERY_S)
                 continue
             messages = inputs.poll(stage.batch_messages, wait=not stage.unsettled)
-            if was_large and len(messages) < LARGE_BATCH:  # it has caught up
+            is_large = len(messages) >= LARGE_BATCH
+            if not is_large and time.monotonic() > free_at:  # it has caught up
                 resources.free_what_batches_left()
-            was_large = len(messages) >= LARGE_BATCH
+                free_at = math.inf
             while stall := stage.payloads.fetch_schemas(messages):
                 self.status.stall(stall)
                 self._with.stopping.wait(_FOLLOW_EVERY_S)
@@ -204,6 +207,8 @@ class Replica:
                 continue
             self._process(stage, messages, inputs, transactions, checkpoint)
             committed_at = time.monotonic()
+            if is_large:
+                free_at = committed_at + _FREE_AFTER_S
 
     def _process(
         self,
