@@ -11,6 +11,7 @@ from typing import Any
 
 from confluent_kafka import KafkaError, KafkaException, TopicPartition
 
+from stream_er.runtime.allocator import LARGE_BATCH
 from stream_er.worker import lost_writes, reading
 from stream_er.worker.checkpoint import Progress
 from stream_er.worker.cluster import Cluster, Partition
@@ -20,7 +21,7 @@ from stream_er.worker.missed_deletes import DeleteWatch
 from stream_er.worker.reading import next_offsets
 from stream_er.worker.topics import Topics
 
-_IDLE_WAIT_S = 0.1
+_IDLE_WAIT_S, _BACKLOG_WAIT_S = 0.1, 0.5
 _REFRESH_EVERY_S = 2.0
 _MOST_IN_ONE_CALL = 1_000_000  # the client's limit
 
@@ -125,7 +126,9 @@ class Inputs:
                 raise reading.silence(partition)
         events = self._consumer.consume(min(most, 1), _IDLE_WAIT_S if wait else 0)
         if events and most > 1:
-            events += self._consumer.consume(min(most - 1, _MOST_IN_ONE_CALL), 0)
+            # A backlog starts with a whole batch, since a small one would only add revisions.
+            wait_s = _BACKLOG_WAIT_S if sum(self.lag().values()) >= max(most, LARGE_BATCH) else 0
+            events += self._consumer.consume(min(most - 1, _MOST_IN_ONE_CALL), wait_s)
         self._had_room |= len(events) < most
         return events
 
