@@ -29,7 +29,7 @@ PLACEMENT = np.dtype(
     ]
 )
 _PLACES = np.arange(PLACEMENTS_IN_PAGE)
-_PAGES_AT_ONCE = 512
+_PAGES_AT_ONCE, _SCANNED_FROM = 512, 64
 _EMPTY_PAGE = ROW * (ROWS_IN_PAGE - 1)
 
 
@@ -38,7 +38,9 @@ def _key(prefix: bytes, page: int) -> bytes:
 
 
 def _row_pages(store: Store, pages: list[int]) -> list[bytes]:
-    found = store.get_many([_key(ROWS_PREFIX, page) for page in pages])
+    """`pages` rise."""
+    are_close = len(pages) >= _SCANNED_FROM and pages[-1] - pages[0] < 2 * len(pages)
+    found = store.get_many([_key(ROWS_PREFIX, page) for page in pages], by_scan=are_close)
     return [page or _EMPTY_PAGE for page in found]
 
 

@@ -44,8 +44,12 @@ class Store:
     def get(self, key: bytes) -> bytes | None:
         return self.pending[key] if key in self.pending else self._db.get(key)
 
-    def get_many(self, keys: list[bytes]) -> list[bytes | None]:
-        stored = self._db.get(keys) if keys else []
+    def get_many(self, keys: list[bytes], *, by_scan: bool = False) -> list[bytes | None]:
+        """A scan is quicker if the keys rise, and are at least half of those that they span."""
+        if by_scan:
+            stored = [*map(dict(self._db.scan(b"", keys[0], keys[-1] + b"\0")).get, keys)]
+        else:
+            stored = self._db.get(keys) if keys else []
         return [self.pending.get(key, value) for key, value in zip(keys, stored, strict=True)]
 
     def get_json(self, key: bytes, default: Any = None) -> Any:
