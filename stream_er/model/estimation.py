@@ -359,7 +359,7 @@ class _Estimator:
         rival.weights[learned.naming, 0] *= same
         rival.bias += (1 - same) * self._name_nats
         if not self._anything_lasts():
-            rival.bias -= priors.NAMESAKE_NATS * min(2 * learned.namesakes, 1)
+            rival.bias -= priors.NAMESAKE_NATS * min(learned.namesakes / priors.MANY_NAMESAKES, 1)
         for each in learned.rivals:
             each.bias -= self._overbelief
             each.weights[self._untried(), FOR] = 0

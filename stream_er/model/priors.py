@@ -92,9 +92,9 @@ GROUP_NATS = 1.5  # where no header says what the name is, nothing suggests a gr
 PARENT_NATS = 3.0  # one child in twenty has a parent's name
 BRANCH_NATS = 1.0  # a third as many records have another site or company under their name
 TWINS_NATS = 3.5  # one person in thirty is a twin
-# One false link ties two whole entities together. This is the cost where half of the equal names
-# are namesakes: about the log of the number of a name's records, each of which is a chance to err.
-NAMESAKE_NATS = 4.5
+# One false link ties two whole entities together. This is the cost where so many of the equal
+# names are namesakes: about the log of the number of a name's records, each a chance to err.
+NAMESAKE_NATS, MANY_NAMESAKES = 4.2, 0.3
 
 # text_names.py
 LEAST_EQUAL_NAMES = 0.12  # of the matches. With fewer, like names are a catalogue's variants

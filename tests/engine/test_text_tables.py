@@ -172,7 +172,7 @@ def test_a_venue_that_is_spelt_many_ways_is_not_taken_for_the_name():
 )
 def test_an_authors_books_stay_apart(columns):
     chance = random.Random(11)
-    authors = [f"{chance.choice(GIVEN)} {made_up_word(chance)}" for _ in range(700)]
+    authors = [f"{chance.choice(GIVEN.split())} {made_up_word(chance)}" for _ in range(700)]
     words, rows = phrase(chance, 1500).split(), []
     for book in range(900):
         title, author = " ".join(chance.sample(words, 4)), chance.choice(authors[: book + 1])
