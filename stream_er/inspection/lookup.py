@@ -10,7 +10,7 @@ from stream_er.engine.parts import Engine
 from stream_er.errors import NotFoundError
 from stream_er.ingest.names import find_field
 from stream_er.inspection.titles import Titles
-from stream_er.kinds.layout import SUFFIX
+from stream_er.kinds.layout import CODES, DIGITS, SHORT, SUFFIX
 from stream_er.runtime.kernels import Array, Row
 from stream_er.sampler.clusters import UNDECIDED, members
 from stream_er.sampler.schedule import PLAUSIBLE_NATS, SHORTLIST
@@ -76,10 +76,15 @@ def in_order(engine: Engine, slot: int, limit: int = 1 << 31) -> Array:
 
 def compared(engine: Engine, number: Array, attribute: int) -> list[str]:
     """A record's values for an attribute. Name parts are as read, since fields mix them."""
-    if attribute <= SUFFIX:
-        record = engine.held.corpus.records[number[0]]
-        tokens = engine.held.corpus.tokens[record["tokens"] :][: record["count"]]
-        return [spelling(engine, number, t) for t in tokens[tokens["attribute"] == attribute]]
+    if attribute <= SUFFIX or attribute == CODES:
+        corpus = engine.held.corpus
+        record = corpus.records[number[0]]
+        tokens = corpus.tokens[record["tokens"] :][: record["count"]]
+        is_shown = tokens["attribute"] == attribute
+        if attribute == CODES:
+            in_titles = corpus.attributes["traits"][tokens["attribute"]] & SHORT > 0
+            is_shown = in_titles & (tokens["flags"] & DIGITS > 0)
+        return [spelling(engine, number, token) for token in tokens[is_shown]]
     source, plan = engine.records.source_names(number)[0], engine.held.plan
     fields = engine.records.fields(number)[0]
     values = [value for name, value in fields.items() if plan.draws_on(attribute, source, name)]

@@ -187,14 +187,19 @@ def test_a_description_that_a_series_shares_does_not_join_its_models():
     chance, rows = random.Random(12), []
     words = phrase(chance, 600).split()
     for series in range(120):
-        line, stem = " ".join(chance.sample(words, 6)), f"{made_up_word(chance)[:3]}{series}"
-        texts = [" ".join(chance.sample(words, 30)) for _ in "ab"]
+        line, stem = chance.sample(words, 7), f"{made_up_word(chance)[:4]}{series}"
+        features = chance.sample(words, 15)
+        texts = [" ".join(features + chance.sample(words, 15)) for _ in "ab"]
         for model in chance.sample(range(100, 999), chance.randint(1, 4)):
-            for shop, text in zip("ab", texts, strict=True):
-                name = " ".join([*chance.sample(line.split(), 5), f"{stem}x{model}"])
+            for shop, text, title in zip("ab", texts, (line[:5], line[2:]), strict=True):
+                name = " ".join([*title, f"{stem}x{model}"])
                 rows.append({"id": f"{series}x{model}-{shop}", "name": name, "description": text})
     with resolver_with(rows) as resolver:
-        assert pair_f1(resolver) > 0.9
+        assert pair_f1(resolver) > 0.97
+        told = resolver.explain(*(f"default/{row['id']}" for row in rows[:2]))
+    (term,) = (term for term in told["evidence"] if term["name"] == "model numbers")
+    assert term["values"] == [[rows[0]["name"].split()[-1].lower()]] * 2
+    assert sum(one["weight"] for one in told["evidence"]) == pytest.approx(told["score"], abs=0.05)
 
 
 def test_a_source_of_many_copies_keeps_them_beside_a_list_of_siblings():
