@@ -8,6 +8,7 @@ from stream_er.config import Curves
 from stream_er.engine.parts import Engine
 from stream_er.model.pairs import describe
 from stream_er.model.training_set import TrainingSet
+from stream_er.operators.copies import sizes_without_copies
 from stream_er.operators.examples import generate, sample_of
 from stream_er.operators.histories import curves_from_histories
 from stream_er.operators.witnesses import hear
@@ -80,10 +81,10 @@ def learn_from_rows(engine: Engine, placed: bool) -> None:
 def learn_from_sizes(engine: Engine) -> None:
     numbers = _plain_records(engine)
     if engine.learner.learned.pair_odds is not None and engine.settings.ftrl.learn:
-        sources = engine.held.corpus.records["source"][numbers]
-        engine.learner.follow_sizes(
-            engine.sampler.sizes(numbers), sources, [*engine.catalog.numbers]
-        )
+        entities = engine.sampler.state.nodes["cluster"][numbers]
+        sizes, sources = sizes_without_copies(engine.held.corpus, numbers, entities)
+        copies = 1 - len(sizes) / max(len(numbers), 1)
+        engine.learner.follow_sizes(sizes, sources, [*engine.catalog.numbers], copies)
         engine.update_model()
 
 

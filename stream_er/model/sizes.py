@@ -22,11 +22,13 @@ def link_odds(
     pair_odds: float,
     narrowing: float,
     grouped: float,
+    copies: float,
 ) -> tuple[float, float]:
     """The log-odds of a first link, and what a later one adds to them.
 
     `sizes` has the size of each record's entity, and `same_source` the log-odds of each source.
-    `grouped` is the `grouped_share` of the last estimation.
+    `grouped` is the `grouped_share` of the last estimation. The share `copies` of all records is
+    not counted in `sizes`, though to the score each of them makes a further link a later one.
     """
     alone = np.bincount(sources[sizes == 1], minlength=len(same_source)) + 2.0
     entities = float((1 / sizes[sizes > 1]).sum())
@@ -39,7 +41,8 @@ def link_odds(
     # Two entities of several records merge at the odds of a first link and two later ones.
     grown = (links - entities + 1) / (links + 3)
     merge = math.log((LARGER_ENTITY_ODDS * grown) ** 2 / (2 * entities + UNSEEN_ENTITIES))
-    return first, min(max(merge, pair_odds - LEAST_MERGE_NATS) - first, 0.0) / 2
+    later = min(max(merge, pair_odds - LEAST_MERGE_NATS) - first, 0.0) / 2
+    return first, math.log(copies + (1 - copies) * math.exp(later))
 
 
 def grouped_share(pairs: TrainingSet, belief: Array) -> float:

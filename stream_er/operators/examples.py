@@ -11,6 +11,7 @@ from stream_er.match.working_set import WorkingSet
 from stream_er.model.pairs import describe
 from stream_er.model.score import Model
 from stream_er.model.training_set import TrainingSet
+from stream_er.operators.copies import fingerprints
 from stream_er.runtime.kernels import Array
 from stream_er.sampler.clusters import Clustering, members
 from stream_er.sampler.schedule import Sampler
@@ -53,6 +54,8 @@ def generate(
     usable = (stratum == 0) | ((a != b) & ~np.isin(keys, keys[stratum == 0]))
     usable &= (records["source"][a] != records["source"][b]) | ~left_out[records["source"][a]]
     usable &= (records["realm"][a] == records["realm"][b]) & (records["mention"][b] == 0)
+    prints = [fingerprints(held.corpus, side.astype(np.int32)) for side in (a, b)]
+    usable &= (prints[0] != prints[1]) | lists[records["source"][b]]  # there a copy wins a contest
     if not usable.any():
         return None
     a, b, is_random = a[usable], b[usable], stratum[usable] == 2

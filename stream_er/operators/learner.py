@@ -95,8 +95,13 @@ class Learner:
             if nats and not self._settings.is_duplicate_free(name)
         }
 
-    def follow_sizes(self, entity_sizes: Array, sources: Array, names: Sequence[str]) -> None:
-        """Take the prior odds of a link from the size of each record's entity."""
+    def follow_sizes(
+        self, entity_sizes: Array, sources: Array, names: Sequence[str], copies: float
+    ) -> None:
+        """Take the prior odds of a link from the size of each record's entity.
+
+        That leaves out the share of the records that are `copies`.
+        """
         odds = sizes.link_odds(
             entity_sizes,
             sources,
@@ -104,6 +109,7 @@ class Learner:
             self.learned.pair_odds or 0.0,
             self.learned.narrowing,
             self.learned.grouped,
+            copies,
         )
         learned = self.learned
         # That most records have a match elsewhere makes no sibling likelier to be a duplicate.

@@ -27,7 +27,7 @@ _CANDIDATES = 12
 _ALIKE_NATS = -3.0
 _PREFERS_NATS = 1.0
 _FAINT_NATS, _STANDS_OUT_NATS = -9.0, 2.0  # a faint match is this far ahead of the next
-_BANDS = (0.25, 0.5, 0.75)  # of likeness, as quantiles
+_BARS = (0.0, 0.25, 0.5)  # of likeness, as quantiles
 _LEAST_COVERED = 0.15  # below it, each split pair would stand for too many
 
 
@@ -69,11 +69,11 @@ class Testimony:
         elsewhere = self._linked.sum() - self._linked
         covered = np.clip(elsewhere / (self._count(self.sources >= 0) + 1), _LEAST_COVERED, 1)
         for_each_split = 2 * (1 - covered) / covered * others_are_lists
-        bands = np.quantile(self.odds[self.odds > _ALIKE_NATS], _BANDS) if joined.any() else []
-        band, left = np.searchsorted(bands, self.odds), np.zeros(self.source_count)
-        for some in (band == k for k in range(len(bands) + 1)):
-            mistaken = self._count(some & self.are_split & self.is_thing) * for_each_split
-            left += np.maximum(self._count(some & (self.verdicts > 0)) - mistaken, 0)
+        bars = np.quantile(np.append(self.odds[self.odds > _ALIKE_NATS], _ALIKE_NATS), _BARS)
+        left = np.zeros(self.source_count)
+        for closest in (self.odds >= bar for bar in bars):
+            mistaken = self._count(closest & self.are_split & self.is_thing) * for_each_split
+            left = np.maximum(self._count(closest & (self.verdicts > 0)) - mistaken, left)
         return np.asarray((left + 1) / (joined + parted + 1))
 
     def _duplicates(self, confirmed: Array) -> Array:

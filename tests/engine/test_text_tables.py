@@ -210,7 +210,7 @@ def test_a_source_of_many_copies_keeps_them_beside_a_list_of_siblings():
         for part in range(chance.randint(1, 3)):
             title, entity = stem + chance.sample(words, 4), f"{series}x{part}"
             listed.append({"id": f"{entity}-a", "title": " ".join(title), "by": author})
-            for copy in range(chance.randint(1, 4)):
+            for copy in range(chance.choice((1, 1, 2, 6))):
                 kept = " ".join(word for word in title if chance.random() < 0.93)
                 copies.append({"id": f"{entity}-{copy}", "title": kept, "by": author})
     with resolver_with({"listed": listed, "copies": copies}) as resolver:

@@ -270,3 +270,22 @@ def test_a_short_watch_list_with_relatives_does_not_hide_the_customers_duplicate
     watched = [{"id": f"{k}-w"} | everyone[k] for k in [*range(15), *range(150, 158)]]
     with resolver_with({"customers": copies(everyone), "watched": watched}) as resolver:
         assert share_right(resolver) > 0.95
+
+
+@pytest.mark.parametrize("clutter", [lambda row, chance: {}, CLUTTER["uuids"]])
+def test_rows_that_stand_several_times_do_not_teach_that_matches_never_differ(clutter):
+    chance, rows = random.Random(3), []
+    pools = {f"c{k}": [made_up_word(chance) for _ in range(500)] for k in range(6)}
+
+    def observed(name, value):
+        if chance.random() < 0.15 and name != "c0":
+            return chance.choice(pools[name])
+        return mistyped(chance, value) if chance.random() < 0.15 else value
+
+    for entity in range(800):
+        values = {name: chance.choice(pool) for name, pool in pools.items()}
+        for copy in range(chance.randint(1, 3)):
+            row = {name: observed(name, value) for name, value in values.items()}
+            times = chance.choice((1, 1, 2, 4))
+            rows += [{"id": f"{entity}-{copy}x{k}"} | row for k in range(times)]
+    assert score([row | clutter(row, chance) for row in rows]) > 0.985
