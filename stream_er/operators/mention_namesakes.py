@@ -59,9 +59,9 @@ def with_namesakes(corpus: Corpus, words: Vocabulary, numbers: Array) -> Vocabul
     found = np.zeros((len(firsts), FEATURES), np.float32)
     _relate(corpus, words, numbers[firsts], numbers[firsts + 1], found)
 
-    # A famous person is in many stories, so a name's pairs together count as their root.
+    # A famous person is in many stories, so each of a name's pairs counts for less.
     _, name, pairs = np.unique(names[firsts], return_inverse=True, return_counts=True)
-    say = pairs[name] ** -0.5 * (found[:, DIFFERENT] == 1)  # a short context may share nothing
+    say = pairs[name] ** -0.25 * (found[:, DIFFERENT] == 1)  # a short context may share nothing
     is_related = found[:, [SHARED, NEAR]].any(axis=1)
     related = (say @ is_related + RELATED_PAIRS * USUALLY_RELATED) / (say.sum() + RELATED_PAIRS)
     same = related / RELATED_CONTEXTS
