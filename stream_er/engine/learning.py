@@ -45,13 +45,24 @@ def gather_lesson(engine: Engine) -> Lesson | None:
     if len(numbers) < 2 or not settings.ftrl.learn:
         return None
     random = np.random.default_rng(settings.seed & 0xFFFFFFFF)
-    sample = sample_of(held.corpus.records, numbers, engine.learner.learned.grouped, random)
+    learned = engine.learner.learned
+    sample = sample_of(held.corpus.records, numbers, learned.grouped, random)
     lists = left_out = np.array([*map(settings.is_duplicate_free, engine.catalog.numbers)])
     if _has_witnesses(engine):
         testimony = hear(held, engine.sampler, engine.model, sample)
         lists = lists | testimony.lists
         left_out = lists | testimony.catalogues
-    pairs = generate(held, engine.sampler, engine.model, numbers, sample, lists, left_out, random)
+    pairs = generate(
+        held,
+        engine.sampler,
+        engine.model,
+        numbers,
+        sample,
+        lists,
+        left_out,
+        learned.without_copies,
+        random,
+    )
     if pairs is None:
         return None
     histories = curves_from_histories(engine.records, held.plan, settings.decay.histories)
@@ -81,8 +92,11 @@ def learn_from_rows(engine: Engine, placed: bool) -> None:
 def learn_from_sizes(engine: Engine) -> None:
     numbers = _plain_records(engine)
     if engine.learner.learned.pair_odds is not None and engine.settings.ftrl.learn:
-        entities = engine.sampler.state.nodes["cluster"][numbers]
-        sizes, sources = sizes_without_copies(engine.held.corpus, numbers, entities)
+        corpus, entities = engine.held.corpus, engine.sampler.state.nodes["cluster"]
+        if engine.learner.learned.without_copies:
+            sizes, sources = sizes_without_copies(corpus, numbers, entities[numbers])
+        else:
+            sizes, sources = engine.sampler.sizes(numbers), corpus.records["source"][numbers]
         copies = 1 - len(sizes) / max(len(numbers), 1)
         engine.learner.follow_sizes(sizes, sources, [*engine.catalog.numbers], copies)
         engine.update_model()

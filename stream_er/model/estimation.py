@@ -41,7 +41,7 @@ _PUREST_SHARE = 0.3  # of the matches
 # Beside a name, the matches so far believed include namesakes, so fewer of them are pure.
 _PUREST_SHARE_BESIDE_NAME = 0.12
 _NOISE_NATS = 0.05  # an attribute whose evidence in a match is less than this is left out
-_MOST_MATCHED = 0.9  # of the records of duplicate-free sources, as far as the odds go
+_MOST_MATCHED = 0.93  # of the records of duplicate-free sources, as far as the odds go
 _VOUCHING_NATS = 1.5  # other attributes that are worth less together leave the name alone
 
 
@@ -324,6 +324,8 @@ class _Estimator:
             learned.miss[k] = max(learned.miss[k], miss)
         if k in learned.naming:
             learned.miss[k] = min(learned.miss[k], priors.MOST_NAME_MISS)
+        elif k in self._first_views:
+            learned.miss[k] = min(learned.miss[k], priors.MOST_BIRTH_MISS)
 
     def hold_out_what_lasts(self) -> None:
         learned = self._learned

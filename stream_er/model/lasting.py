@@ -39,7 +39,8 @@ def lasting_attributes(
 
 def has_model_numbers(pairs: TrainingSet, belief: Array) -> bool:
     """Whether enough of the matches have rare codes in their titles to hold those out."""
-    return bool(belief @ pairs.close(at.CODES) > max(_CODED * belief.sum(), priors.PUREST_PAIRS))
+    are_enough = belief @ pairs.close(at.CODES) > max(_CODED * belief.sum(), priors.PUREST_PAIRS)
+    return bool(are_enough and not pairs.is_contested)  # a contest tells the models apart
 
 
 def _has_branches(learned: Parameters, pairs: TrainingSet, site: int, name: int) -> bool:

@@ -55,6 +55,7 @@ class Parameters:
     later_link: float = 0.0
     narrowing: float = 0.0  # what a first link gains where most records of a list are taken
     grouped: float = 0.0  # the entities of several records that the pairs suggest, for each record
+    without_copies: bool = False  # whether the rows are taken as if each stood once
     loss: float = 0.0
     drift: float = 0.0
 

@@ -73,7 +73,7 @@ MENTION_WEIGHTS = {
 
 # mention_namesakes.py: the share of one person's mentions, in pairs, whose contexts are related.
 RELATED_CONTEXTS, USUALLY_RELATED = 0.6, 0.75  # at least, and as a rule
-RELATED_PAIRS = 5  # what the second is worth
+RELATED_PAIRS = 20  # what the second is worth
 
 # levels.py: how many pairs each prior is worth.
 M_PAIRS = 10
@@ -81,6 +81,7 @@ U_PAIRS = 3
 PUREST_PAIRS = 20
 # An entity mostly keeps its name, or it would be no name.
 NAME_MISS, MOST_NAME_MISS = 0.02, 0.25
+MOST_BIRTH_MISS = 0.05  # more than that are namesakes, each of which makes the next look a match
 LASTING_MISS = 0.06  # of what only the rows show to last
 # Where a firm or school mostly keeps its address, one in another street is another branch.
 SITE_MISS, SITE_MOVES_NEARBY = 0.03, 1e-5

@@ -25,6 +25,7 @@ class TrainingSet:
     contests: Array
     digests: Array  # sampled record, attribute: of its values, or 0
     records: int  # that the sample was drawn from
+    without_copies: bool  # whether rows that stand twice were many, and were left out
 
     @cached_property
     def levels(self) -> Array:

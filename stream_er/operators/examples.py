@@ -11,7 +11,7 @@ from stream_er.match.working_set import WorkingSet
 from stream_er.model.pairs import describe
 from stream_er.model.score import Model
 from stream_er.model.training_set import TrainingSet
-from stream_er.operators.copies import fingerprints
+from stream_er.operators.copies import excess_copies
 from stream_er.runtime.kernels import Array
 from stream_er.sampler.clusters import Clustering, members
 from stream_er.sampler.schedule import Sampler
@@ -33,6 +33,7 @@ def generate(
     sample: Array,
     lists: Array,
     left_out: Array,
+    without_copies: bool,
     random: np.random.Generator,
 ) -> TrainingSet | None:
     """None if no two of the records may be one entity.
@@ -54,17 +55,21 @@ def generate(
     usable = (stratum == 0) | ((a != b) & ~np.isin(keys, keys[stratum == 0]))
     usable &= (records["source"][a] != records["source"][b]) | ~left_out[records["source"][a]]
     usable &= (records["realm"][a] == records["realm"][b]) & (records["mention"][b] == 0)
-    prints = [fingerprints(held.corpus, side.astype(np.int32)) for side in (a, b)]
-    usable &= (prints[0] != prints[1]) | lists[records["source"][b]]  # there a copy wins a contest
     if not usable.any():
         return None
+    pairs = describe(held.with_every_attribute(), model, a[usable], b[usable])
+    # In a list, a copy is needed to win its contest.
+    left = (
+        ~excess_copies(held.corpus, pairs, model.unique_nats, without_copies)
+        | lists[records["source"][pairs.b]]
+    )
+    pairs, usable = pairs if left.all() else pairs.where(left), np.flatnonzero(usable)[left]
     a, b, is_random = a[usable], b[usable], stratum[usable] == 2
     sources, contests = records["source"][b].astype(int), np.full(len(a), -1)
     contested = lists[sources] & ~is_random
     contests[contested] = np.unique(
         (a.astype(np.int64) << 16 | sources)[contested], return_inverse=True
     )[1]
-    pairs = describe(held.with_every_attribute(), model, a, b)
     compared = np.ascontiguousarray(~np.isnan(pairs.evidence.T))
     digests = _digests(held.corpus, sample, len(compared))
     return TrainingSet(
@@ -78,6 +83,7 @@ def generate(
         contests,
         digests,
         len(numbers),
+        not left.all(),
     )
 
 

@@ -80,6 +80,7 @@ class Learner:
         given = {**histories, **decay.curves} if decay.enabled else {}
         learned = estimate(before.attributes, pairs, self._settings, given, threads, rough)
         learned.curves |= histories
+        learned.without_copies = pairs.without_copies
         learned.first_link = min(learned.pair_odds or 0.0, 1 - math.log(pairs.records))
         learned.first_link += learned.narrowing
         learned.drift = float(np.abs(np.log(learned.miss / before.miss)).max())
