@@ -59,7 +59,7 @@ def resident_bytes(worker: WorkerProcess) -> int:
 def throughput(worker: WorkerProcess, count: int, peer_s: float | None) -> None:
     started_at = time.monotonic()
     until(worker.owned, "the worker", PATIENCE_S)
-    starting_s, empty_bytes = time.monotonic() - started_at, resident_bytes(worker)
+    starting_s = time.monotonic() - started_at
     wait_for_messages(worker, count)
     seconds = time.monotonic() - started_at
     process = psutil.Process(worker.process.pid)
@@ -71,10 +71,8 @@ def throughput(worker: WorkerProcess, count: int, peer_s: float | None) -> None:
     if peer_s:
         running = peer_s / (seconds - starting_s)
         print(f"  {peer_s / seconds:.2f}x the peer's records a second, {running:.2f}x once started")
-    behind_bytes = resident_bytes(worker)
     time.sleep(CAUGHT_UP_S)
-    behind, caught_up = ((b - empty_bytes) / count for b in (behind_bytes, resident_bytes(worker)))
-    print(f"  {caught_up:,.0f} bytes more for each record, and {behind:,.0f} with the last batch")
+    print(f"  {resident_bytes(worker) / 1e6:,.0f} MB resident once it has caught up")
     for step in ("process", "commit"):
         print(f"  {step}: {worker.metric('stream_er_batch_seconds_sum', step=step):.1f} s")
     print(f"  in the engine: {worker.metric('stream_er_stage_seconds_total'):.1f} s")
